@@ -1,0 +1,1 @@
+"""The ways in: IRC, Matrix, the terminal and log files. Adapters translate, and know no game."""

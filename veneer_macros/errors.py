@@ -1,0 +1,24 @@
+"""Errors, classed by who must act."""
+
+from veneer_macros.replies import Piece, plain, spans
+
+
+class VeneerError(Exception):
+    pass
+
+
+class Refusal(VeneerError):
+    """The player must act: the reply names the cause and, where there is one, a command that would work."""
+
+    def __init__(self, *cause: Piece, example: str = "") -> None:
+        self.cause = spans(*cause)
+        self.example = example  # without the prefix, which belongs to the room
+        super().__init__(plain(self.cause))
+
+
+class SetupError(VeneerError):
+    """The operator must act: an option, path, config or store is wrong. The message is one line, with the fix."""
+
+
+class StoreUnavailable(SetupError):
+    """The database cannot be read or written just now; nothing of the attempt was kept."""

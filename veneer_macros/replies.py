@@ -1,0 +1,67 @@
+"""Replies are flat spans named for their meaning; only renderers know markup.
+
+Users' text enters a reply through `quote` or `name` alone, so nothing that is typed can pass for a result.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Literal
+
+from veneer_macros.text import one_line, shorten
+
+Style = Literal["plain", "number", "name", "total", "dropped", "good", "bad", "quote", "code", "break"]
+Span = tuple[Style, str]
+Piece = str | Span | list[Span]
+
+BREAK: Span = ("break", "\n")
+
+_QUOTATION_MARKS = re.compile('["“”„‟″‶〝〞＂❝❞]')
+_TAME_NAME = re.compile(r"[^\s:#“”\"]+|(?!.* as )[^\W\d_][\w '’.,()-]*", re.IGNORECASE)
+
+
+def quote(text: str, most: int = 200) -> Span:
+    """Set a user's words apart, in quotation marks that they cannot close."""
+    words = _QUOTATION_MARKS.sub("'", shorten(one_line(text), most))
+    return ("quote", f"“{words}”")
+
+
+@lru_cache(maxsize=4096)
+def name(text: str) -> Span:
+    """A player's or character's name, quoted if it could be read as part of a result."""
+    shown = shorten(one_line(text), 60)
+    return ("name", shown if _TAME_NAME.fullmatch(shown) else quote(shown)[1])
+
+
+def code(text: str) -> Span:
+    """Something to type."""
+    return ("code", text)
+
+
+def total(value: int) -> Span:
+    return ("total", str(value))
+
+
+def verdict(success: bool, words: str = "") -> Span:
+    return ("good", words or "success") if success else ("bad", words or "failure")
+
+
+def spans(*pieces: Piece) -> list[Span]:
+    line: list[Span] = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            line.append(("plain", piece))
+        elif isinstance(piece, list):
+            line += piece
+        else:
+            line.append(piece)
+    return line
+
+
+def joined(pieces: Iterable[Piece], separator: Piece = ", ") -> list[Span]:
+    return spans(*[part for piece in pieces for part in (separator, piece)][1:])
+
+
+def plain(reply: Sequence[Span]) -> str:
+    """The reply with no markup but tildes around dropped dice."""
+    return "".join([f"~{text}~" if style == "dropped" else text for style, text in reply])

@@ -1,0 +1,44 @@
+"""Users' text, made safe and comparable. Whatever a network or a file supplies passes `clean` before it is shown."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_IRC_COLOUR = r"\x03(?:\d{1,2}(?:,\d{1,2})?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"
+# Controls, marks that hide or reorder text, and lone surrogates. Joiners stay: emoji and some scripts need them.
+_UNSEEN = (
+    r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
+)
+_INVISIBLE = re.compile(f"{_IRC_COLOUR}|{_UNSEEN}")
+_ODD_SPACE = re.compile(r"[^\S \n]")
+_STRAIGHTEN = str.maketrans({"‘": "'", "’": "'", "ʼ": "'", "“": '"', "”": '"', "–": "-", "—": "-", "−": "-"})
+
+
+def clean(text: str) -> str:
+    """Drop colour codes and control characters, and turn each kind of space but the new line into a plain one."""
+    if text.isprintable():
+        return text
+    return _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
+
+
+def one_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """The form in which names are compared: case, spacing and the style of quotes make no difference."""
+    visible = one_line(name).replace("\u200c", "").replace("\u200d", "")
+    return unicodedata.normalize("NFKC", visible).translate(_STRAIGHTEN).casefold()
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(words: list[str], conjunction: str = "or") -> str:
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
