@@ -1,0 +1,1 @@
+"""The IRC adapter. Import its modules directly: reading a config must not load the `irc` package."""

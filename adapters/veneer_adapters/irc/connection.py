@@ -1,0 +1,89 @@
+"""The `irc` package's connection, cut down to lines in and lines out, so that no single line can end it."""
+
+import asyncio
+import logging
+import ssl
+from collections.abc import Callable
+from typing import Any
+
+from irc.client_aio import AioConnection, AioReactor
+from irc.connection import AioFactory
+from jaraco.stream.buffer import LenientDecodingLineBuffer
+
+from veneer_adapters.irc.config import IrcConfig
+from veneer_adapters.irc.lines import Line, parse
+from veneer_macros.errors import SetupError
+
+log = logging.getLogger(__name__)
+logging.getLogger("irc").setLevel(logging.INFO)  # below that it logs every line, private ones too
+
+LONGEST_LINE = 16_384
+
+
+def tls_context(config: IrcConfig) -> ssl.SSLContext | None:
+    if not config.address.tls:
+        return None
+    try:
+        context = ssl.create_default_context(cafile=config.ca_file)
+    except OSError as error:
+        raise SetupError(
+            f"Cannot use the ca_file {config.ca_file}: {error.strerror}. Give a PEM certificate."
+        ) from None
+    if config.certificate_file:
+        try:
+            context.load_cert_chain(config.certificate_file, password="")
+        except OSError as error:
+            raise SetupError(
+                f"Cannot use the certificate_file {config.certificate_file}: {error.strerror}. "
+                "Give one PEM file with the certificate and its unencrypted key."
+            ) from None
+    return context
+
+
+class Connection(AioConnection):  # type: ignore[misc]
+    buffer_class = LenientDecodingLineBuffer
+    transport: Any = None
+
+    def __init__(self, receive: Callable[[Line], None]) -> None:
+        super().__init__(AioReactor(on_connect=lambda *_: self.write("CAP LS 302")))
+        self.ended: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
+        self.heard = False
+        self._receive = receive
+
+    async def open(self, config: IrcConfig, tls: ssl.SSLContext | None) -> None:
+        host, port, *_ = config.address
+        factory = AioFactory(ssl=tls, happy_eyeballs_delay=0.25)
+        await self.connect(host, port, config.nick, username="veneer", ircname="Veneer", connect_factory=factory)
+
+    def write(self, *lines: str) -> None:
+        if not self.ended.done():
+            self.transport.write(("\r\n".join(lines) + "\r\n").encode())
+
+    def end(self, cause: Exception) -> None:
+        if not self.ended.done():
+            self.ended.set_result(cause)
+        if self.transport:
+            self.transport.abort()
+
+    def disconnect(self, message: str = "") -> None:
+        self.end(ConnectionError("the server closed the connection"))
+
+    def process_data(self, new_data: bytes) -> None:
+        self.heard = True
+        super().process_data(new_data)
+        if len(self.buffer) > LONGEST_LINE:
+            self.end(ConnectionError("the server does not speak IRC"))
+
+    def _process_line(self, raw: str) -> None:
+        if self.ended.done():
+            return
+        # A server would take what follows a bare CR for a new command, if we ever repeated it.
+        line = parse(raw.replace("\r", " ").replace("\0", ""))
+        try:
+            self._receive(line)
+        except (SetupError, ConnectionError) as cause:
+            self.end(cause)
+        except (LookupError, ValueError):
+            log.warning("Skipped a malformed %r line from %s.", line.command[:20], self.server)
+        except Exception:
+            log.exception("Could not handle a %r line from %s.", line.command[:20], self.server)

@@ -1,0 +1,70 @@
+"""Turns what people say into messages. Notices, bots, replayed history and the ignored never become one."""
+
+from collections.abc import Callable
+
+from veneer_adapters.irc.config import IrcConfig
+from veneer_adapters.irc.lines import Line
+from veneer_adapters.irc.login import Login
+from veneer_adapters.irc.people import Channel, People
+from veneer_adapters.irc.tracking import Tracker
+from veneer_macros.messages import Member, Message
+from veneer_macros.text import clean
+
+_BOT_TAGS = frozenset(["bot", "draft/bot", "inspircd.org/bot"])
+
+
+class Inbox:
+    def __init__(
+        self, config: IrcConfig, people: People, tracker: Tracker, login: Login, submit: Callable[[Message], object]
+    ) -> None:
+        self._config = config
+        self._people = people
+        self._tracker = tracker
+        self._login = login
+        self._submit = submit
+
+    def receive(self, line: Line) -> None:
+        target, text = line.params
+        channel = self._people.channel(target)
+        # `@#room` reaches only some of a room, so it is neither the room nor a private chat.
+        if not (channel or self._login.is_me(target)) or self._unwanted(line, channel):
+            return
+        if action := text.startswith("\x01"):
+            verb, _, text = text[1:].partition(" ")
+            if verb.upper() != "ACTION":
+                return
+        text = clean(text)
+        user = self._tracker.speaker(line)
+        if not text[:1].isalnum() or "[[" in text:  # people who only chat are not written down
+            self._people.keep(user)
+        network, msgid = self._config.name, line.tags.get("msgid") or None
+        if channel is None:
+            sender = Member(user.identity, user.nick)
+            self._submit(Message(network, user.identity, sender, text, msgid, action=action, private=True))
+            return
+        sender, roster = channel.member(user), channel.roster
+        message = Message(network, channel.name, sender, text, msgid, action=action, roster=roster, context=msgid or "")
+        if channel.held is None:
+            self._submit(message)
+        else:
+            channel.held.append(message)
+
+    def release(self, channel: Channel) -> None:
+        """The members are known now, so mentions of them can be resolved."""
+        held, channel.held = channel.held, None
+        for message in held or ():
+            self._submit(message)
+
+    def _unwanted(self, line: Line, channel: Channel | None) -> bool:
+        if not line.userhost or self._login.is_me(line.nick):
+            return True
+        if tags := line.tags:
+            if "batch" in tags or (channel and tags.get("time", channel.joined_at) < channel.joined_at):
+                return True
+            if not _BOT_TAGS.isdisjoint(tags) and not self._listed(line, self._config.relays):
+                return True
+        return bool(self._config.ignore) and self._listed(line, self._config.ignore)
+
+    def _listed(self, line: Line, patterns: list[str]) -> bool:
+        names = [line.nick, f"{line.nick}!{line.userhost}", line.tags.get("account", line.nick)]
+        return any(self._people.features.matches(pattern, name) for pattern in patterns for name in names)

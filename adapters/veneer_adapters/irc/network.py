@@ -1,0 +1,90 @@
+"""One IRC network, kept connected."""
+
+import asyncio
+import logging
+import random
+import ssl
+import time
+
+from veneer_adapters.credentials import read_secret
+from veneer_adapters.hub import Hub
+from veneer_adapters.irc.config import IrcConfig
+from veneer_adapters.irc.connection import tls_context
+from veneer_adapters.irc.notes import Notes
+from veneer_adapters.irc.outbox import Outbox
+from veneer_adapters.irc.visit import Visit
+from veneer_macros.errors import SetupError
+from veneer_macros.messages import Letter
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE = 1.0
+LONGEST_PAUSE = 120.0
+STEADY_SECONDS = 60.0  # a connection that lasted this long resets the pause
+SWEEP_SECONDS = 60.0
+
+
+class IrcNetwork:
+    def __init__(self, config: IrcConfig, hub: Hub) -> None:
+        self.name = config.name
+        self._config = config
+        self._hub = hub
+        self._password = read_secret(config.password_env, config.password_file)
+        self._tls = tls_context(config)
+        self._notes = Notes(config.name, hub)
+        self._outbox = Outbox(hub.delivered)
+        self._visit: Visit | None = None
+
+    def deliver(self, letter: Letter) -> None:
+        self._outbox.add(letter)
+        if self._visit:
+            self._visit.sender.wake()
+
+    async def run(self) -> None:
+        await self._notes.load()
+        tasks = [asyncio.create_task(job) for job in (self._sweep(), self._notes.keep_saved(), self._stay_connected())]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def _sweep(self) -> None:
+        while True:
+            if expired := self._outbox.expire():
+                log.warning("%s: gave up on replies that could not be delivered for an hour: %d.", self.name, expired)
+            await asyncio.sleep(SWEEP_SECONDS)
+
+    async def _stay_connected(self) -> None:
+        pause = FIRST_PAUSE
+        has_worked = False
+        while True:
+            started = time.monotonic()
+            visit = self._visit = Visit(self._config, self._password, self._notes, self._outbox, self._hub.submit)
+            try:
+                await visit.run(self._tls)
+            except (OSError, SetupError) as error:
+                trouble = self._explain(error)
+                # Once these settings have worked, a refusal is more likely the network's passing fault than theirs.
+                if isinstance(trouble, SetupError) and not has_worked:
+                    raise trouble from None
+                has_worked |= visit.ready
+                if visit.ready and time.monotonic() - started > STEADY_SECONDS:
+                    pause = FIRST_PAUSE
+                log.warning("%s Trying again in about %.0f s.", trouble, pause)
+            await asyncio.sleep(pause * random.uniform(0.8, 1.2))
+            pause = min(pause * 2, LONGEST_PAUSE)
+
+    def _explain(self, error: Exception) -> Exception:
+        host, port, *_ = self._config.address
+        if isinstance(error, SetupError):
+            return error
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return SetupError(
+                f"The TLS certificate of {host} is not trusted: {error.verify_message.rstrip('.')}. "
+                "Check the url; for a private server, set ca_file to its certificate."
+            )
+        if isinstance(error, ssl.SSLError) and error.reason == "WRONG_VERSION_NUMBER":
+            return SetupError(f"{host} does not speak TLS on port {port}. Use its TLS port, usually 6697.")
+        return ConnectionError(f"{self.name}: no connection to {host}:{port} ({str(error) or 'no answer'}).")

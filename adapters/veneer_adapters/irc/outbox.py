@@ -1,0 +1,140 @@
+"""The letters of one network, from the store until the server is known to have taken them.
+
+Each room and each private recipient has a lane. Order holds within a lane, lanes take turns line by line, and one that
+cannot be delivered waits without holding up the others. Letters that were sent but not confirmed go back to the front.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from veneer_macros.messages import Letter
+
+EXPIRY_SECONDS = 3600
+REST_SECONDS = 60  # after the server has refused a line
+
+
+class Addressing(Protocol):
+    def target(self, letter: Letter) -> str | None:
+        """The channel or nick that the letter may go to at this moment."""
+
+    def lines(self, letter: Letter, target: str, formatted: bool) -> list[str]: ...
+
+
+@dataclass(eq=False, slots=True)
+class _Lane:
+    letters: deque[Letter] = field(default_factory=deque)
+    unsent: list[str] = field(default_factory=list)  # the rest of the first letter, last line first
+    target: str = ""
+    formatted: bool = True
+    rests_until: float = 0.0
+    queued: bool = False  # among the ready or the waiting lanes
+
+
+class Outbox:
+    def __init__(self, finished: Callable[[Iterable[Letter]], None]) -> None:
+        self._finished = finished
+        self._lanes: dict[str, _Lane] = {}
+        self._ready: deque[_Lane] = deque()
+        self._waiting: list[_Lane] = []
+        self._sent: list[tuple[_Lane, Letter]] = []
+        self._confirming: list[tuple[_Lane, Letter]] = []
+
+    def add(self, letter: Letter) -> None:
+        key = letter.room if letter.recipient is None else letter.recipient
+        if (lane := self._lanes.get(key)) is None:
+            lane = self._lanes[key] = _Lane()
+        lane.letters.append(letter)
+        self._queue(lane)
+
+    def take(self, addressing: Addressing, most: float) -> list[str]:
+        """The next lines to send, which count as sent."""
+        taken: list[str] = []
+        while self._ready and len(taken) < most:
+            lane = self._ready.popleft()
+            if lane.letters and not self._advance(lane, addressing, taken):
+                self._waiting.append(lane)
+            elif lane.letters:
+                self._ready.append(lane)
+            else:
+                lane.queued = False
+        return taken
+
+    def _advance(self, lane: _Lane, addressing: Addressing, taken: list[str]) -> bool:
+        letter = lane.letters[0]
+        if lane.rests_until > time.monotonic() or (target := addressing.target(letter)) is None:
+            return False
+        if not lane.unsent or target != lane.target:
+            lane.target = target
+            lane.unsent = addressing.lines(letter, target, lane.formatted)[::-1]
+        if lane.unsent:
+            taken.append(lane.unsent.pop())
+        if not lane.unsent:
+            self._sent.append((lane, lane.letters.popleft()))
+        return True
+
+    @property
+    def ready(self) -> bool:
+        return bool(self._ready)
+
+    def wake(self) -> None:
+        """Something has changed, so give the waiting lanes the next turns."""
+        self._ready.extendleft(reversed(self._waiting))
+        self._waiting.clear()
+
+    def pinged(self) -> None:
+        self._confirming += self._sent
+        self._sent = []
+
+    def ponged(self) -> None:
+        confirmed, self._confirming = self._confirming, []
+        if confirmed:
+            self._finished([letter for _, letter in confirmed])
+
+    def take_back(self, is_target: Callable[[str], bool] = lambda _: True) -> set[_Lane]:
+        """Queue again whatever may not have arrived, and return the lanes that had any."""
+        lanes = {lane for lane in self._lanes.values() if lane.unsent and is_target(lane.target)}
+        for unconfirmed in (self._sent, self._confirming):
+            for lane, letter in reversed(unconfirmed):
+                if is_target(lane.target):
+                    lane.letters.appendleft(letter)
+                    lanes.add(lane)
+            unconfirmed[:] = [entry for entry in unconfirmed if entry[0] not in lanes]
+        for lane in lanes:
+            lane.unsent = []
+            self._queue(lane)
+        return lanes
+
+    def refused(self, is_target: Callable[[str], bool]) -> None:
+        """Some channels refuse only formatted text, so the first retry is at once and without."""
+        for lane in self.take_back(is_target):
+            if not lane.formatted:
+                lane.rests_until = time.monotonic() + REST_SECONDS
+            lane.formatted = False
+
+    def retry(self, is_target: Callable[[str], bool]) -> None:
+        for lane in self._waiting:
+            if is_target(lane.target):
+                lane.rests_until = 0.0
+
+    def expire(self) -> int:
+        """Give up on letters that have waited too long, and return how many."""
+        oldest = time.time() - EXPIRY_SECONDS
+        expired = []
+        in_flight = {lane for lane, _ in self._sent + self._confirming}
+        for key, lane in list(self._lanes.items()):
+            while lane.letters and lane.letters[0].written < oldest:
+                expired.append(lane.letters.popleft())
+                lane.unsent = []
+            if not lane.letters and lane not in in_flight:
+                del self._lanes[key]
+        if expired:
+            self._finished(expired)
+        return len(expired)
+
+    def _queue(self, lane: _Lane) -> None:
+        if not lane.queued:
+            lane.queued = True
+            self._ready.append(lane)

@@ -1,0 +1,115 @@
+"""The bot's own comings and goings: configured channels, invitations and kicks."""
+
+import logging
+
+from veneer_adapters.irc.config import IrcConfig
+from veneer_adapters.irc.inbox import Inbox
+from veneer_adapters.irc.lines import Handlers, Line
+from veneer_adapters.irc.login import Login
+from veneer_adapters.irc.notes import Notes
+from veneer_adapters.irc.people import Channel, People
+from veneer_adapters.irc.sender import Sender
+from veneer_adapters.irc.tracking import Tracker
+from veneer_macros.text import one_line
+
+log = logging.getLogger(__name__)
+
+JOIN_BYTES = 400
+_JOIN_REFUSALS = ["403", "405", "470", "471", "473", "474", "475", "476", "477", "479", "489", "520"]
+
+
+class Rooms:
+    def __init__(
+        self,
+        config: IrcConfig,
+        notes: Notes,
+        people: People,
+        tracker: Tracker,
+        login: Login,
+        inbox: Inbox,
+        sender: Sender,
+    ) -> None:
+        self._config = config
+        self._notes = notes
+        self._people = people
+        self._fold = people.features.fold
+        self._tracker = tracker
+        self._login = login
+        self._inbox = inbox
+        self._sender = sender
+        self._kicked_from: set[str] = set()
+        self._reported: set[str] = set()
+        self.handlers: Handlers = {
+            "JOIN": self._joined,
+            "PART": lambda line: self._removed(line.nick, line.params[0]),
+            "KICK": lambda line: self._removed(line.params[1], line.params[0]),
+            "INVITE": self._invited,
+            "315": self._listed,
+            **dict.fromkeys(_JOIN_REFUSALS, self._refused),
+        }
+
+    def join_missing(self) -> None:
+        """Many channels share a line, since servers charge more for a JOIN than for a message."""
+        lines: list[str] = []
+        for name, entry in self._wanted().items():
+            if name in self._people.channels or name in self._kicked_from:
+                continue
+            if " " in entry:
+                self._sender.command(f"JOIN {entry}")
+            elif lines and len(f"{lines[-1]},{entry}".encode()) < JOIN_BYTES:
+                lines[-1] += f",{entry}"
+            else:
+                lines.append(f"JOIN {entry}")
+        for line in lines:
+            self._sender.command(line)
+
+    def _wanted(self) -> dict[str, str]:
+        return {self._fold(entry.partition(" ")[0]): entry for entry in self._notes.invited + self._config.channels}
+
+    def _joined(self, line: Line) -> None:
+        name = self._fold(line.params[0])
+        if self._login.is_me(line.nick) and name not in self._people.channels:
+            channel = self._people.channels[name] = Channel(name, self._people, line.tags.get("time", ""), held=[])
+            self._sender.command(self._tracker.who_query(name), answered=lambda: self._inbox.release(channel))
+            self._reported.discard(name)
+            log.info("%s: joined %s as %s.", self._config.name, one_line(name), self._login.nick)
+
+    def _listed(self, line: Line) -> None:
+        if channel := self._people.channel(line.params[1]):
+            self._inbox.release(channel)
+
+    def _removed(self, nick: str, name: str) -> None:
+        if self._login.is_me(nick) and (channel := self._people.channel(name)):
+            self._people.close(channel)
+            self._kicked_from.add(channel.name)
+            self._notes.set_invited([other for other in self._notes.invited if self._fold(other) != channel.name])
+            log.warning("%s: removed from %s. Invite the bot to bring it back.", self._config.name, one_line(name))
+
+    def _invited(self, line: Line) -> None:
+        nick, channel = line.params[:2]
+        features = self._people.features
+        if not self._login.is_me(nick) or not channel.startswith(features.channel_types) or {" ", ","} & set(channel):
+            return
+        name = self._fold(channel)
+        if name not in self._wanted():
+            if not self._may_invite(line):
+                inviter = one_line(f"{line.nick}!{line.userhost}")
+                log.info("%s: ignored an invitation from %s, who is not in invites_from.", self._config.name, inviter)
+                return
+            self._notes.set_invited([*self._notes.invited, channel])
+        self._kicked_from.discard(name)
+        if name not in self._people.channels:
+            self._sender.command(f"JOIN {self._wanted()[name]}")
+
+    def _may_invite(self, line: Line) -> bool:
+        """A bare name means an account, since anyone can take a nick."""
+        mask, account = f"{line.nick}!{line.userhost}", line.tags.get("account", "")
+        matches = self._people.features.matches
+        return any(matches(allowed, mask if "@" in allowed else account) for allowed in self._config.invites_from)
+
+    def _refused(self, line: Line) -> None:
+        name = self._fold(line.params[1])
+        if name in self._wanted() and name not in self._people.channels and name not in self._reported:
+            self._reported.add(name)
+            cause = one_line(line.params[-1])
+            log.warning("%s: cannot join %s: %s. Ask its operators.", self._config.name, one_line(name), cause)

@@ -1,0 +1,112 @@
+"""Writes to one connection at the pace that the network allows.
+
+A server handles a client's lines in order, so a PONG proves that it took every line before the PING.
+"""
+
+import asyncio
+import math
+from collections import deque
+from collections.abc import Callable
+
+from veneer_adapters.irc.lines import Line
+from veneer_adapters.irc.outbox import Addressing, Outbox
+
+BURST = 4
+PING_DELAY = 0.2  # lets one PING cover many letters
+MOST_UNCONFIRMED = 10  # paced lines, after which a PING no longer waits for a lull
+
+
+class Sender:
+    def __init__(self, write: Callable[..., None], outbox: Outbox, lines_per_second: float) -> None:
+        self._write = write
+        self._outbox = outbox
+        self._rate = lines_per_second
+        self._loop = asyncio.get_running_loop()
+        self._addressing: Addressing | None = None
+        self._commands: deque[tuple[str, Callable[[], None] | None]] = deque()
+        self._allowance = float(BURST)
+        self._topped_up = self._loop.time()
+        self._next_flush: asyncio.Handle | None = None
+        self._ping_timer: asyncio.Handle | None = None
+        self._ping_due = False
+        self._unconfirmed = self._pings = 0
+        self._awaited_pong = ""
+        self._after_next_ping: list[Callable[[], None]] = []
+        self._after_pong: list[Callable[[], None]] = []
+
+    def start(self, addressing: Addressing) -> None:
+        self._addressing = addressing
+        self.wake()
+
+    def stop(self) -> None:
+        self._addressing = None
+        self._outbox.take_back()
+
+    def command(self, line: str, answered: Callable[[], None] | None = None) -> None:
+        """Send a line ahead of any letters. `answered` is called once the server has said all it will to it."""
+        self._commands.append((line, answered))
+        self.wake()
+
+    def ping(self) -> None:
+        self._ping_timer = None
+        self._ping_due = True
+        self.wake()
+
+    def pong(self, line: Line) -> None:
+        if self._awaited_pong and self._awaited_pong in line.params:
+            self._awaited_pong = ""
+            self._outbox.ponged()
+            callbacks, self._after_pong = self._after_pong, []
+            for callback in callbacks:
+                callback()
+            self.wake()
+
+    def wake(self) -> None:
+        if self._next_flush is None:
+            self._next_flush = self._loop.call_soon(self._flush)
+
+    def _flush(self) -> None:
+        self._next_flush = None
+        if self._addressing is None:
+            return
+        allowed = self._lines_allowed()
+        lines = self._ping() if allowed and self._unconfirmed >= MOST_UNCONFIRMED else []
+        pings = len(lines)
+        while self._commands and len(lines) < allowed:
+            line, answered = self._commands.popleft()
+            lines.append(line)
+            if answered:
+                self._after_next_ping.append(answered)
+        lines += self._outbox.take(self._addressing, allowed - len(lines))
+        self._unconfirmed += len(lines) - pings
+        if len(lines) + 1 < allowed:  # a PING counts against the flood limit too, so leave a line for the next reply
+            lines += self._ping()
+        if lines:
+            self._allowance -= len(lines)
+            self._write(*lines)
+        self._plan()
+
+    def _plan(self) -> None:
+        if self._unconfirmed and not self._ping_due and self._ping_timer is None:
+            self._ping_timer = self._loop.call_later(PING_DELAY, self.ping)
+        more = self._commands or self._outbox.ready or (self._ping_due and not self._awaited_pong)
+        if more and self._rate and self._next_flush is None:
+            self._next_flush = self._loop.call_later(max(1 - self._allowance, 0.1) / self._rate, self._flush)
+
+    def _lines_allowed(self) -> float:
+        if not self._rate:
+            return math.inf
+        now = self._loop.time()
+        self._allowance = min(BURST, self._allowance + (now - self._topped_up) * self._rate)
+        self._topped_up = now
+        return math.floor(self._allowance)
+
+    def _ping(self) -> list[str]:
+        if not self._ping_due or self._awaited_pong:
+            return []
+        self._pings += 1
+        self._awaited_pong = f"veneer{self._pings}"
+        self._ping_due, self._unconfirmed = False, 0
+        self._after_pong, self._after_next_ping = self._after_next_ping, []
+        self._outbox.pinged()
+        return [f"PING :{self._awaited_pong}"]

@@ -1,0 +1,133 @@
+"""One connection to a server, from opening to its end. All that is known of people starts afresh with the next."""
+
+import asyncio
+import logging
+import ssl
+from collections import defaultdict
+from collections.abc import Callable
+
+from veneer_adapters.irc.addressing import Addressing
+from veneer_adapters.irc.config import IrcConfig
+from veneer_adapters.irc.connection import Connection
+from veneer_adapters.irc.features import Features
+from veneer_adapters.irc.inbox import Inbox
+from veneer_adapters.irc.lines import Handlers, Line
+from veneer_adapters.irc.login import Login
+from veneer_adapters.irc.notes import Notes
+from veneer_adapters.irc.outbox import Outbox
+from veneer_adapters.irc.people import People
+from veneer_adapters.irc.rooms import Rooms
+from veneer_adapters.irc.sender import Sender
+from veneer_adapters.irc.tracking import Tracker
+from veneer_macros.messages import Message
+from veneer_macros.text import one_line
+
+log = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 30.0
+ROUND_SECONDS = 60.0  # a round of silence brings a PING, and a second ends the connection
+_SEND_REFUSALS = ["403", "404", "408", "442", "477", "486", "531", "716"]
+
+
+class Visit:
+    def __init__(
+        self, config: IrcConfig, password: str | None, notes: Notes, outbox: Outbox, submit: Callable[[Message], object]
+    ) -> None:
+        self.ready = False
+        self._config = config
+        self._outbox = outbox
+        self._features = Features()
+        self._connection = Connection(self._receive)
+        self.sender = Sender(self._connection.write, outbox, config.lines_per_second)
+        self._login = Login(config, password, self._features, self._connection.write)
+        self._people = People(config.name, self._features, notes)
+        tracker = Tracker(self._people, self.sender.command)
+        self._inbox = Inbox(config, self._people, tracker, self._login, submit)
+        self._rooms = Rooms(config, notes, self._people, tracker, self._login, self._inbox, self.sender)
+        self._addressing = Addressing(self._people, tracker, self._login, config.lines_per_second)
+        own: Handlers = {
+            "PING": lambda line: self._connection.write(f"PONG :{line.params[-1]}"),
+            "PONG": self.sender.pong,
+            "ERROR": self._closing,
+            "PRIVMSG": self._inbox.receive,
+            "MODE": lambda line: outbox.retry(self._same_as(line.params[0])),
+            "001": lambda _: self._connection.write("PING :welcome"),
+            "005": lambda line: self._features.learn(line.params[1:-1]),
+            "401": self._no_such_target,
+            **dict.fromkeys(_SEND_REFUSALS, self._refused),
+        }
+        self._handlers: dict[str, list[Callable[[Line], object]]] = defaultdict(list)
+        for handlers in (self._login.handlers, self._rooms.handlers, tracker.handlers, own):
+            for command, handler in handlers.items():
+                self._handlers[command].append(handler)
+
+    async def run(self, tls: ssl.SSLContext | None) -> None:
+        """Ends only by raising the cause."""
+        connection = self._connection
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await connection.open(self._config, tls)
+            silent_rounds = 0
+            while not (await asyncio.wait([connection.ended], timeout=ROUND_SECONDS))[0]:
+                silent_rounds = 0 if connection.heard else silent_rounds + 1
+                connection.heard = False
+                if silent_rounds > 1 or not self.ready:
+                    raise TimeoutError
+                self._make_round(ping=bool(silent_rounds))
+            raise connection.ended.result()
+        finally:
+            if self.ready:
+                connection.write("QUIT :Veneer is leaving")
+            connection.disconnect()
+            self.sender.stop()
+            for channel in self._people.channels.values():
+                self._inbox.release(channel)
+
+    def _receive(self, line: Line) -> None:
+        for handler in self._handlers.get(line.command, ()):
+            handler(line)
+        # The end of the welcome: by now the server has said how it compares names.
+        if not self.ready and self._login.welcomed and line.command in ("376", "422", "PONG"):
+            self._begin()
+        if line.command != "PRIVMSG" or not self._people.channel(line.params[0]):
+            self._try_waiting_letters()
+
+    def _begin(self) -> None:
+        self.ready = True
+        log.info("%s: connected as %s.", self._config.name, self._login.nick)
+        if bot_mode := self._features.tokens.get("BOT"):
+            self.sender.command(f"MODE {self._login.nick} +{bot_mode}")
+        self._rooms.join_missing()
+        self.sender.start(self._addressing)
+
+    def _make_round(self, ping: bool) -> None:
+        if ping:
+            self.sender.ping()
+        if not self._login.is_me(self._config.nick):
+            self.sender.command(f"NICK {self._config.nick}")
+        self._rooms.join_missing()
+        self._try_waiting_letters()
+
+    def _try_waiting_letters(self) -> None:
+        self._outbox.wake()
+        if self._outbox.ready:
+            self.sender.wake()
+
+    def _closing(self, line: Line) -> None:
+        raise ConnectionError(one_line(" ".join(line.params)))
+
+    def _no_such_target(self, line: Line) -> None:
+        if line.params[1].startswith(self._features.channel_types):
+            self._refused(line)
+        else:
+            self._outbox.take_back(self._same_as(line.params[1]))
+
+    def _refused(self, line: Line) -> None:
+        self._outbox.refused(self._same_as(line.params[1]))
+        if line.command == "404":
+            target, cause = one_line(line.params[1]), one_line(line.params[-1])
+            log.warning("%s: cannot speak in %s: %s. Ask its operators for a voice.", self._config.name, target, cause)
+
+    def _same_as(self, name: str) -> Callable[[str], bool]:
+        fold = self._features.fold
+        return lambda other: fold(other) == fold(name)
