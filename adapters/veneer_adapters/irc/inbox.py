@@ -6,6 +6,7 @@ from veneer_adapters.irc.config import IrcConfig
 from veneer_adapters.irc.lines import Line
 from veneer_adapters.irc.login import Login
 from veneer_adapters.irc.people import Channel, People
+from veneer_adapters.irc.sender import Sender
 from veneer_adapters.irc.tracking import Tracker
 from veneer_macros.messages import Member, Message
 from veneer_macros.text import clean
@@ -15,12 +16,19 @@ _BOT_TAGS = frozenset(["bot", "draft/bot", "inspircd.org/bot"])
 
 class Inbox:
     def __init__(
-        self, config: IrcConfig, people: People, tracker: Tracker, login: Login, submit: Callable[[Message], object]
+        self,
+        config: IrcConfig,
+        people: People,
+        tracker: Tracker,
+        login: Login,
+        sender: Sender,
+        submit: Callable[[Message], object],
     ) -> None:
         self._config = config
         self._people = people
         self._tracker = tracker
         self._login = login
+        self._sender = sender
         self._submit = submit
 
     def receive(self, line: Line) -> None:
@@ -48,6 +56,7 @@ class Inbox:
             self._submit(message)
         else:
             channel.held.append(message)
+            self._sender.hurry(self._tracker.who_query(channel.name))
 
     def release(self, channel: Channel) -> None:
         """The members are known now, so mentions of them can be resolved."""

@@ -13,7 +13,8 @@ from typing import Protocol
 from veneer_macros.messages import Letter
 
 EXPIRY_SECONDS = 3600
-REST_SECONDS = 60  # after the server has refused a line
+SHORT_REST_SECONDS = 1.0  # after a first refusal, until the lines behind it have been refused too
+REST_SECONDS = 60.0
 
 
 class Addressing(Protocol):
@@ -108,10 +109,9 @@ class Outbox:
         return lanes
 
     def refused(self, is_target: Callable[[str], bool]) -> None:
-        """Some channels refuse only formatted text, so the first retry is at once and without."""
+        """Some channels refuse only formatted text, so the first retry comes soon and without."""
         for lane in self.take_back(is_target):
-            if not lane.formatted:
-                lane.rests_until = time.monotonic() + REST_SECONDS
+            lane.rests_until = time.monotonic() + (SHORT_REST_SECONDS if lane.formatted else REST_SECONDS)
             lane.formatted = False
 
     def retry(self, is_target: Callable[[str], bool]) -> None:

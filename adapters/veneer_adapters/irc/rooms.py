@@ -70,7 +70,7 @@ class Rooms:
         name = self._fold(line.params[0])
         if self._login.is_me(line.nick) and name not in self._people.channels:
             channel = self._people.channels[name] = Channel(name, self._people, line.tags.get("time", ""), held=[])
-            self._sender.command(self._tracker.who_query(name), answered=lambda: self._inbox.release(channel))
+            self._sender.chore(self._tracker.who_query(name), answered=lambda: self._inbox.release(channel))
             self._reported.discard(name)
             log.info("%s: joined %s as %s.", self._config.name, one_line(name), self._login.nick)
 

@@ -24,6 +24,7 @@ class Sender:
         self._loop = asyncio.get_running_loop()
         self._addressing: Addressing | None = None
         self._commands: deque[tuple[str, Callable[[], None] | None]] = deque()
+        self._chores: dict[str, Callable[[], None]] = {}
         self._allowance = float(BURST)
         self._topped_up = self._loop.time()
         self._next_flush: asyncio.Handle | None = None
@@ -46,6 +47,15 @@ class Sender:
         """Send a line ahead of any letters. `answered` is called once the server has said all it will to it."""
         self._commands.append((line, answered))
         self.wake()
+
+    def chore(self, line: str, answered: Callable[[], None]) -> None:
+        """A command that waits for a lull, so that joining many channels holds up no reply."""
+        self._chores[line] = answered
+        self.wake()
+
+    def hurry(self, chore: str) -> None:
+        if chore in self._chores:
+            self.command(chore, self._chores.pop(chore))
 
     def ping(self) -> None:
         self._ping_timer = None
@@ -72,6 +82,8 @@ class Sender:
         allowed = self._lines_allowed()
         lines = self._ping() if allowed and self._unconfirmed >= MOST_UNCONFIRMED else []
         pings = len(lines)
+        while self._chores and len(self._commands) < allowed and not (self._rate and self._outbox.ready):
+            self.hurry(next(iter(self._chores)))
         while self._commands and len(lines) < allowed:
             line, answered = self._commands.popleft()
             lines.append(line)
@@ -89,7 +101,7 @@ class Sender:
     def _plan(self) -> None:
         if self._unconfirmed and not self._ping_due and self._ping_timer is None:
             self._ping_timer = self._loop.call_later(PING_DELAY, self.ping)
-        more = self._commands or self._outbox.ready or (self._ping_due and not self._awaited_pong)
+        more = self._commands or self._chores or self._outbox.ready or (self._ping_due and not self._awaited_pong)
         if more and self._rate and self._next_flush is None:
             self._next_flush = self._loop.call_later(max(1 - self._allowance, 0.1) / self._rate, self._flush)
 

@@ -14,7 +14,7 @@ from veneer_adapters.irc.inbox import Inbox
 from veneer_adapters.irc.lines import Handlers, Line
 from veneer_adapters.irc.login import Login
 from veneer_adapters.irc.notes import Notes
-from veneer_adapters.irc.outbox import Outbox
+from veneer_adapters.irc.outbox import SHORT_REST_SECONDS, Outbox
 from veneer_adapters.irc.people import People
 from veneer_adapters.irc.rooms import Rooms
 from veneer_adapters.irc.sender import Sender
@@ -42,7 +42,7 @@ class Visit:
         self._login = Login(config, password, self._features, self._connection.write)
         self._people = People(config.name, self._features, notes)
         tracker = Tracker(self._people, self.sender.command)
-        self._inbox = Inbox(config, self._people, tracker, self._login, submit)
+        self._inbox = Inbox(config, self._people, tracker, self._login, self.sender, submit)
         self._rooms = Rooms(config, notes, self._people, tracker, self._login, self._inbox, self.sender)
         self._addressing = Addressing(self._people, tracker, self._login, config.lines_per_second)
         own: Handlers = {
@@ -124,6 +124,7 @@ class Visit:
 
     def _refused(self, line: Line) -> None:
         self._outbox.refused(self._same_as(line.params[1]))
+        asyncio.get_running_loop().call_later(SHORT_REST_SECONDS * 1.1, self._try_waiting_letters)
         if line.command == "404":
             target, cause = one_line(line.params[1]), one_line(line.params[-1])
             log.warning("%s: cannot speak in %s: %s. Ask its operators for a voice.", self._config.name, target, cause)

@@ -1,0 +1,94 @@
+"""The adapter alone, in a thread, with a hub that only records."""
+
+import asyncio
+import queue
+import threading
+import time
+from itertools import count
+
+import pytest
+
+from veneer_adapters.irc.config import IrcConfig
+from veneer_adapters.irc.network import IrcNetwork
+from veneer_macros.messages import Letter
+from veneer_macros.replies import spans
+
+
+class Adapter:
+    def __init__(self, config):
+        self.config = config
+        self.notes = {}
+        self.finished = []
+        self._messages = queue.Queue()
+        self._serials = count(1)
+        self.start()
+
+    def start(self, waiting=()):
+        self._loop = asyncio.new_event_loop()
+        self._network = IrcNetwork(self.config, self)
+        for letter in waiting:
+            self._network.deliver(letter)
+        self._task = self._loop.create_task(self._network.run())
+        self._thread = threading.Thread(target=self._loop.run_until_complete, args=[asyncio.wait([self._task])])
+        self._thread.start()
+
+    def stop(self):
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._task.cancel)
+            self._thread.join()
+            self._loop.close()
+
+    def failure(self):
+        self._thread.join(60)
+        return self._task.exception()
+
+    def message(self):
+        return self._messages.get(timeout=60)
+
+    def letter(self, *pieces, room="#tavern", to=None, age=0, context=""):
+        return Letter("game", next(self._serials), "net", room, to, spans(*pieces), time.time() - age, context=context)
+
+    def post(self, *pieces, **where):
+        letter = self.letter(*pieces, **where)
+        self._loop.call_soon_threadsafe(self._network.deliver, letter)
+        return letter
+
+    def submit(self, message):
+        self._messages.put(message)
+
+    def delivered(self, letters):
+        self.finished += letters
+
+    async def recall(self, network, key):
+        return self.notes.get((network, key))
+
+    async def remember(self, network, key, value):
+        self.notes[network, key] = value
+
+
+@pytest.fixture
+def adapter():
+    started = []
+
+    def start(url, **settings):
+        started.append(
+            Adapter(IrcConfig(url=url, name="net", **{"channels": ["#tavern"], "lines_per_second": 0, **settings}))
+        )
+        return started[-1]
+
+    yield start
+    for running in started:
+        running.stop()
+
+
+@pytest.fixture
+def table(adapter):
+    """Ann, who opened #tavern and so is its operator, and the adapter once it has joined her."""
+
+    def seat(server, url=None, **settings):
+        ann = server.client("ann").join("#tavern")
+        running = adapter(url or server.url, **settings)
+        ann.await_join("veneer")
+        return ann, running
+
+    return seat

@@ -1,0 +1,136 @@
+"""Who the adapter takes people for, and what it hears, on real servers."""
+
+from tests.servers.waiting import eventually
+
+
+def sender(running, client, target="#tavern"):
+    client.say(target, "!who")
+    return running.message().sender
+
+
+def test_a_message_has_its_room_rights_and_roster(irc_server, adapter):
+    ann = irc_server.client("ann").join("#Tavern")
+    irc_server.client("Bob[1]").join("#tavern")
+    running = adapter(irc_server.url)
+    ann.await_join("veneer")
+    ann.say("#TAVERN", "\x0304!roll\x0f d6")
+    message = running.message()
+    assert (message.network, message.room, message.text, message.private) == ("net", "#tavern", "!roll d6", False)
+    assert message.sender.identity.startswith("irc:net:guest:ann!")
+    assert message.sender.operator
+    assert [(member.name, member.operator) for member in message.roster("bob[1]")] == [("Bob[1]", False)]
+    assert not message.roster("cy")
+
+
+def test_operators_are_followed_through_modes_and_nicks(irc_server, table):
+    ann, running = table(irc_server)
+    bob = irc_server.client("bob").join("#tavern")
+    assert not sender(running, bob).operator
+    ann.send("MODE #tavern +bo nobody!*@* bob")
+    bob.expect("MODE", where=lambda line: "bob" in line.params[1:])
+    bob.rename("robert")
+    assert sender(running, bob).operator
+    bob.send("PART #tavern")
+    assert not sender(running, bob.join("#tavern")).operator
+    ann.send("MODE #tavern +v-o ann ann")
+    assert not sender(running, ann).operator
+
+
+def test_a_guest_is_followed_through_nicks_and_restarts_and_not_by_nick(irc_server, table):
+    ann, running = table(irc_server)
+    identity = sender(running, ann).identity
+    ann.rename("ann_away")
+    assert sender(running, ann).identity == identity
+    assert sender(running, irc_server.client("ann", "other").join("#tavern")).identity != identity
+    eventually(lambda: "ann_away" in str(running.notes))
+    running.stop()
+    ann.expect("QUIT")
+    running.start()
+    ann.await_join("veneer")
+    assert sender(running, ann).identity == identity
+
+
+def test_a_guest_who_comes_back_under_a_spare_nick_is_known_on_taking_their_own(ngircd, table):
+    ann, running = table(ngircd)
+    identity = sender(running, ann).identity
+    ann.quit()
+    again = ngircd.client("ann_", "ann").join("#tavern")
+    assert sender(running, again).identity != identity
+    again.rename("ann")
+    assert sender(running, again).identity == identity
+
+
+def test_an_account_is_the_person_under_any_nick(inspircd, adapter):
+    ann = inspircd.client("ann").join("#tavern")
+    bob = inspircd.client("Bob").register().join("#tavern")
+    running = adapter(inspircd.url)
+    ann.await_join("veneer")
+    ann.say("#tavern", "!check @bob")
+    message = running.message()
+    assert message.id
+    assert [member.identity for member in message.roster("bob")] == ["irc:net:account:bob"]
+    bob.rename("robert")
+    assert sender(running, bob).identity == "irc:net:account:bob"
+    assert ":guest:" in sender(running, inspircd.client("Bob").join("#tavern")).identity
+
+
+def test_a_private_letter_waits_for_its_person_and_skips_whoever_has_the_nick(irc_server, table):
+    ann, running = table(irc_server)
+    bob = irc_server.client("bob").join("#tavern")
+    identity = sender(running, bob).identity
+    bob.quit()
+    other = irc_server.client("bob", "other").join("#tavern")
+    sender(running, other)
+    secret = running.post("secret", to=identity)
+    later = running.post("open")
+    assert other.answer("veneer") == ann.answer("veneer") == ("#tavern", "open")
+    eventually(lambda: later in running.finished)
+    assert secret not in running.finished
+    other.quit()
+    assert irc_server.client("bob").join("#tavern").answer("veneer") == ("bob", "secret")
+
+
+def test_someone_in_no_shared_channel_is_looked_up_before_a_late_letter(irc_server, table):
+    ann, running = table(irc_server)
+    cy = irc_server.client("cy").join("#tavern")
+    cy.say("veneer", "!sheet")
+    message = running.message()
+    assert message.private
+    cy.send("PART #tavern")
+    ann.expect("PART")
+    sender(running, ann)
+    running.post("first", room=message.room, to=message.sender.identity)
+    assert cy.answer("veneer") == ("cy", "first")
+
+    cy.join("#tavern").send("PART #tavern")
+    cy.rename("cy2")
+    other = irc_server.client("cy", "other")
+    sender(running, ann)
+    running.post("second", room=message.room, to=message.sender.identity)
+    marker = running.post("open")
+    eventually(lambda: marker in running.finished)
+    running.post("yours", to=sender(running, other, "veneer").identity)
+    assert other.answer("veneer") == ("cy", "yours")
+
+
+def test_only_people_speaking_now_are_heard(inspircd, adapter):
+    ann = inspircd.client("ann").join("#tavern")
+    ann.send("MODE #tavern +H 10:1h", "PRIVMSG #tavern :!history")
+    robot, bridge, pest = (inspircd.client(nick).join("#tavern") for nick in ("robot", "bridge", "Pest"))
+    running = adapter(inspircd.url, ignore=["pest"], relays=["bridge"])
+    ann.await_join("veneer")
+    ann.send("MODE #tavern +v veneer", "NOTICE #tavern :!notice", "PRIVMSG +#tavern :!some")
+    ann.say("veneer", "\x01VERSION\x01")
+    robot.send("MODE robot +B", "PRIVMSG #tavern :!bot")
+    pest.say("#tavern", "!pest")
+    for client in (ann, robot, pest):
+        client.sync()
+    bridge.send("MODE bridge +B", "PRIVMSG #tavern :<cy> !relayed")
+    assert running.message().text == "<cy> !relayed"
+
+
+def test_actions_and_old_encodings_are_understood(irc_server, table):
+    ann, running = table(irc_server)
+    ann.send("PRIVMSG #tavern :\x01ACTION swings [[d20]]\x01", b"PRIVMSG #tavern :!new Bj\xf8rn")
+    heard = [running.message(), running.message()]
+    assert [(message.text, message.action) for message in heard] == [("swings [[d20]]", True), ("!new Bjørn", False)]
