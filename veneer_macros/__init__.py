@@ -1,0 +1,27 @@
+"""A chat macro engine for text role-play. `roll("4d6kh3")` is the dice alone; `service.Service` is the whole bot."""
+
+import operator
+
+from veneer_macros.dice.expression import RollRequest
+from veneer_macros.dice.faces import Cup, Faces, system_face
+from veneer_macros.dice.outcome import Roll, roll_once, survey_request
+from veneer_macros.errors import Refusal
+from veneer_macros.language.caching import cache_short_texts
+from veneer_macros.language.rolls import parse_roll
+from veneer_macros.text import clean
+
+__all__ = ["Refusal", "Roll", "roll"]
+
+
+def roll(expression: str, faces: Faces = system_face) -> Roll:
+    """Roll dice notation. `faces` takes a die's sides and gives its face. Bad notation raises `Refusal`."""
+    return roll_once(_prepare(expression), Cup(faces), operator.ge)
+
+
+@cache_short_texts
+def _prepare(expression: str) -> RollRequest:
+    request = parse_roll(clean(expression).partition("# ")[0].strip())
+    if request.repeat is not None:
+        raise Refusal("roll() gives one roll. Call it once for each repeat.")
+    survey_request(request)
+    return request

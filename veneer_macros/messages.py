@@ -9,6 +9,8 @@ from veneer_macros.replies import Span
 LOCAL = "local"
 """The network of the terminal and of log files, whose callers print replies themselves."""
 
+PREFIX_SYMBOLS = "!?.$%&+~^;=,\\"
+
 
 class Member(Struct, frozen=True):
     """Someone on a network. `identity` is unique across networks and cannot be had by taking a name."""

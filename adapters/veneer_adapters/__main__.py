@@ -1,0 +1,3 @@
+from veneer_adapters.cli import main
+
+main()

@@ -1,0 +1,87 @@
+"""veneer.toml. Relative paths start at the file."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import platformdirs
+from msgspec import Meta, Struct
+
+from veneer_adapters.irc.config import IrcConfig
+from veneer_adapters.matrix.config import MatrixConfig
+from veneer_macros.errors import SetupError
+from veneer_macros.files import read_text
+from veneer_macros.language.vocabulary import closest
+from veneer_macros.messages import LOCAL
+
+
+class Limits(Struct, forbid_unknown_fields=True):
+    commands_per_minute: Annotated[int, Meta(ge=0)] = 30
+
+
+class Config(Struct, forbid_unknown_fields=True):
+    database: str = ""
+    irc: list[IrcConfig] = []
+    matrix: list[MatrixConfig] = []
+    limits: Limits = msgspec.field(default_factory=Limits)
+
+    def __post_init__(self) -> None:
+        names = [LOCAL, *(network.name for network in self.irc), *(network.name for network in self.matrix)]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"the network name {name} is taken; give each network its own")
+
+
+_TABLES: dict[str, type[Struct]] = {"": Config, "irc": IrcConfig, "matrix": MatrixConfig, "limits": Limits}
+
+
+def data_folder() -> Path:
+    folder = platformdirs.user_data_path("veneer", appauthor=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SetupError(f"Cannot make the data folder {folder}: {error.strerror}. Name a database instead.") from None
+    return folder
+
+
+def default_database() -> str:
+    return str(data_folder() / "veneer.db")
+
+
+def load_config(path: Path) -> Config:
+    folder = path.resolve().parent
+
+    def to_path(kind: type, value: Any) -> Path:
+        if kind is Path and isinstance(value, str):
+            return folder / Path(value).expanduser()
+        raise TypeError("Expected a path in quotes")
+
+    try:
+        config = msgspec.convert(tomllib.loads(read_text(path)), Config, dec_hook=to_path)
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f'{path} is not valid TOML: {error}. Text goes in straight quotes: nick = "veneer".') from None
+    except msgspec.ValidationError as error:
+        raise SetupError(f"{path}: {_explain(str(error))}") from None
+    if config.database and "://" not in (file := config.database.removeprefix("sqlite:///")):
+        config.database = str(to_path(Path, file))
+    return config
+
+
+def _explain(problem: str) -> str:
+    cause, _, place = problem.partition(" - at ")
+    place = place.strip("`").removeprefix("$").removeprefix(".")
+    table = re.split(r"[.\[]", place)[0]
+    place = re.sub(r"\[(\d+)\]", lambda index: f" number {int(index[1]) + 1}", place).replace(".", ", ")
+    where = f"in {place}: " if place else ""
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause):
+        keys = _TABLES[table].__struct_fields__
+        close = closest(unknown[1].lower(), keys)
+        hint = f"Did you mean {close[0]}?" if close else f"The keys are {', '.join(keys)}."
+        return f"{where}there is no key called {unknown[1]}. {hint}"
+    if missing := re.fullmatch(r"Object missing required field `(.*)`", cause):
+        return f"{where}the key {missing[1]} is missing. Add it."
+    if cause == "Expected `array`, got `object`":
+        return f"write [[{table}]] with two brackets."
+    return f"{where}{cause.replace('`', '').rstrip('.')}."

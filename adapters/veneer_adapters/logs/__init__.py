@@ -1,0 +1,1 @@
+"""Chat logs, run as if they were being typed."""

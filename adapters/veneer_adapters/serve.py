@@ -1,0 +1,77 @@
+"""`veneer serve`: every configured network in one process, on one store."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+from pathlib import Path
+from urllib.parse import quote
+
+from veneer_adapters.config import Config, default_database
+from veneer_adapters.hub import Hub, Network
+from veneer_macros.errors import SetupError
+from veneer_macros.service import Service
+from veneer_macros.store.database import sqlite_path
+from veneer_macros.store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+def serve(config: Config) -> None:
+    if not (config.irc or config.matrix):
+        raise SetupError("The config names no network. Add an [[irc]] or [[matrix]] table.")
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    for package in ("veneer_adapters", "veneer_macros"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    database = config.database or default_database()
+    with contextlib.closing(Store(database)) as store, contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
+        asyncio.run(_run(config, Service(store), sqlite_path(database).parent))
+
+
+async def _run(config: Config, service: Service, folder: Path) -> None:
+    main = asyncio.current_task()
+    assert main is not None
+    with contextlib.suppress(NotImplementedError):  # Windows has no such handlers
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, main.cancel)
+    hub = Hub(service)
+    networks = _networks(config, hub, folder)
+    for network in networks:
+        await hub.attach(network)
+    running = {asyncio.create_task(network.run(), name=network.name) for network in networks}
+    storing = asyncio.create_task(hub.run())
+    try:
+        await _supervise(running, storing)
+    finally:
+        for task in (*running, storing):
+            task.cancel()
+        await asyncio.gather(*running, storing, return_exceptions=True)
+        hub.close()
+
+
+async def _supervise(networks: set[asyncio.Task[None]], storing: asyncio.Task[None]) -> None:
+    """One network's failure never stops another; the last one's is the program's."""
+    left = set(networks)
+    while True:
+        ended, _ = await asyncio.wait({*left, storing}, return_when=asyncio.FIRST_COMPLETED)
+        for task in ended:
+            left.discard(task)
+            if task is storing or not left:
+                return task.result()
+            error = task.exception()
+            log.error(
+                "%s has stopped: %s", task.get_name(), error, exc_info=not isinstance(error, SetupError) and error
+            )
+
+
+def _networks(config: Config, hub: Hub, folder: Path) -> list[Network]:
+    """Each chat library is imported only if it is used: they are slow to load."""
+    networks: list[Network] = []
+    for irc in config.irc:
+        from veneer_adapters.irc.network import IrcNetwork
+
+        networks.append(IrcNetwork(irc, hub))
+    for matrix in config.matrix:
+        from veneer_adapters.matrix.network import MatrixNetwork
+
+        networks.append(MatrixNetwork(matrix, hub, folder / "matrix" / quote(matrix.user, safe="")))
+    return networks

@@ -1,0 +1,88 @@
+"""`veneer play`: a table in the terminal."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from veneer_adapters.local import LocalRoom
+from veneer_adapters.logs.lines import Line, read_line
+from veneer_macros.commands.registry import BUILT_IN
+from veneer_macros.files import open_text
+from veneer_macros.replies import Span, plain
+from veneer_macros.rules.registry import GAMES
+from veneer_macros.service import Service
+from veneer_macros.table.table import Reply
+
+WELCOME = """\
+A table of your own; sheets and rolls are kept. You are {nick}, and the GM. Try:
+
+  !new Asha personality 3, persuade 2
+  <bob> !new Bjorn awareness 2, insight 2
+  !check persuade vs insight @bob
+  !roll 4d6kh3
+
+<bob> speaks as another player. !help lists the commands, Tab completes, Ctrl-D leaves.
+"""
+_COLOURS = {
+    "number": "2",
+    "name": "36",
+    "total": "1",
+    "dropped": "2;9",
+    "good": "1;32",
+    "bad": "1;31",
+    "quote": "3",
+    "code": "33",
+}
+
+
+def play(service: Service, room: str, nick: str, history: Path) -> None:
+    table = LocalRoom(room, [nick])
+    interactive = sys.stdin.isatty()
+    render: Callable[[list[Span]], str] = coloured if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else plain
+    if interactive:
+        print(WELCOME.format(nick=nick))
+    for number, typed in enumerate(_prompted(nick, history) if interactive else open_text(Path("-")), 1):
+        action = typed.startswith("/me ")
+        line = read_line(number, typed) or Line(number, nick, typed.removeprefix("/me ").strip(), action)
+        message = table.message(line)
+        outcome = service.handle([message])[0].outcome if service.wants(message) else None
+        for reply in outcome.replies if outcome else ():
+            print(_addressed(reply) + render(reply.spans), flush=True)
+        if interactive and outcome is None and line.text.startswith("!"):
+            print("(No answer: in a chat room that would be left to other bots. Try !help)")
+
+
+def _addressed(reply: Reply) -> str:
+    return f"(privately to {reply.to.name}) " if reply.to else ""
+
+
+def coloured(spans: list[Span]) -> str:
+    return "".join(
+        f"\x1b[{_COLOURS[style]}m{plain([(style, text)])}\x1b[0m" if style in _COLOURS else text
+        for style, text in spans
+    )
+
+
+def _prompted(nick: str, history: Path) -> Iterator[str]:
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.completion import WordCompleter
+    from prompt_toolkit.history import FileHistory
+
+    commands = {f"!{name}" for names in BUILT_IN.values() for name in names}
+    fields = {field.key for game in GAMES for field in game.fields.values}
+    completer = WordCompleter(sorted(commands | fields), ignore_case=True, pattern=re.compile(r"[^\s,]+"))
+    session: PromptSession[str] = PromptSession(
+        f"<{nick}> ", history=FileHistory(history), completer=completer, complete_while_typing=False
+    )
+    while True:
+        try:
+            typed = session.prompt()
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+        if typed.strip() in ("/quit", "/exit", "quit", "exit"):
+            return
+        yield from typed.splitlines()

@@ -1,0 +1,64 @@
+"""A room's settings."""
+
+from msgspec.structs import replace
+
+from veneer_macros.errors import Refusal
+from veneer_macros.language.vocabulary import Vocabulary
+from veneer_macros.language.words import Words
+from veneer_macros.messages import PREFIX_SYMBOLS
+from veneer_macros.replies import code, joined, spans
+from veneer_macros.session.entities import Settings, Value
+from veneer_macros.table import rights
+from veneer_macros.table.command import command
+from veneer_macros.table.game import Switch
+from veneer_macros.table.table import Table
+
+
+def _read_prefix(words: Words) -> str:
+    # Some of the symbols are separators to the tokeniser, so this reads the typed text.
+    prefix = words.call.rest.split()[-1].strip("\"“”'")
+    if not 1 <= len(prefix) <= 3 or any(symbol not in PREFIX_SYMBOLS for symbol in prefix):
+        raise Refusal("A prefix is one to three of ", code(PREFIX_SYMBOLS), example="config prefix ?")
+    words.at = len(words.tokens)
+    return prefix
+
+
+PREFIX = Switch("prefix", "what commands start with", "!", _read_prefix)
+
+
+def _value(switch: Switch, settings: Settings) -> Value:
+    return settings.prefix if switch is PREFIX else switch.of(settings)
+
+
+def save_settings(table: Table, settings: Settings) -> None:
+    table.session.put("", settings)
+    table.use_settings(settings)
+
+
+@command(
+    "config [NAME [VALUE]]",
+    "Shows this room's switches. A GM may change them.",
+    "config",
+    "config caste capped",
+    "config prefix ?",
+)
+def config(table: Table, words: Words) -> None:
+    switches, settings = (PREFIX, *table.game.switches), table.settings
+    if not words.more():
+        values = joined(spans(f"{switch} ", code(str(_value(switch, settings)))) for switch in switches)
+        return table.say(f"This room plays {table.game.title}, with ", values)
+    switch = Vocabulary("switch", {each.name: each for each in switches}).require(words)
+    old = code(str(_value(switch, settings)))
+    if len(words.call.rest.split()) == words.at and not words.more():
+        return table.say(f"{switch} is ", old, f": {switch.summary}.")
+    rights.require_gm(table, "change this room's switches")
+    value = switch.read(words)
+    words.finish()
+    if switch is PREFIX:
+        save_settings(table, replace(settings, prefix=str(value)))
+    else:
+        save_settings(table, replace(settings, switches=settings.switches | {switch.name: value}))
+    return table.say(f"{switch} ", old, " → ", code(str(value)))
+
+
+COMMANDS = (config,)

@@ -1,0 +1,115 @@
+"""The tree of a dice expression. Sums and products are n-ary, so a long chain needs no deep recursion."""
+
+import operator
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+COMPARISONS: dict[str, Callable[[int, int], bool]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+FUNCTIONS: dict[str, Callable[[list[int]], int]] = {"": sum, "min": min, "max": max, "abs": lambda one: abs(one[0])}
+KEEPS = frozenset({"kh", "kl", "dh", "dl"})
+
+ModifierKind = Literal["kh", "kl", "dh", "dl", "ro", "rr", "!", "mi", "ma", "cs"]
+
+
+class Modifier(Struct, frozen=True):
+    kind: ModifierKind
+    number: int | None  # None only for an explosion on the highest face
+    comparison: str = "="
+
+    def picks(self, value: int, highest: int) -> bool:
+        return COMPARISONS[self.comparison](value, highest if self.number is None else self.number)
+
+    def kept(self, count: int) -> slice:
+        """The places that a keep or drop leaves among `count` values sorted from lowest to highest."""
+        number = min(self.number or 0, count)
+        staying = number if self.kind[0] == "k" else count - number
+        return slice(count - staying, count) if self.kind in ("kh", "dl") else slice(0, staying)
+
+    def bounded(self, value: int) -> int:
+        return (max if self.kind == "mi" else min)(value, self.number or 0)
+
+
+class Number(Struct, frozen=True):
+    value: int
+
+
+class Variable(Struct, frozen=True):
+    """`$name` or `$name.fact`; a macro binds it before anything is rolled."""
+
+    name: str
+    fact: str = ""
+
+
+class Dice(Struct, frozen=True):
+    count: "int | Expression"
+    sides: "int | Expression"
+    modifiers: tuple[Modifier, ...] = ()
+    fate: bool = False  # a d3 read as -1, 0, +1
+
+    def faces(self, sides: int) -> range:
+        return range(-1, 2) if self.fate else range(1, sides + 1)
+
+
+class Negative(Struct, frozen=True):
+    inner: "Expression"
+
+
+class Labelled(Struct, frozen=True):
+    inner: "Expression"
+    label: str
+
+
+class Chain(Struct, frozen=True):
+    """Operands joined by `operators`, one character each: all from "+-", or all from "*/"."""
+
+    items: tuple["Expression", ...]
+    operators: str
+
+
+class Group(Struct, frozen=True):
+    """Parentheses, holding one or more items, with keeps after them or a function before."""
+
+    items: tuple["Expression", ...]
+    modifiers: tuple[Modifier, ...] = ()
+    function: str = ""
+
+
+Expression: TypeAlias = Number | Variable | Dice | Negative | Labelled | Chain | Group
+
+
+class RollRequest(Struct, frozen=True):
+    """All that follows `!roll`."""
+
+    expression: Expression
+    repeat: Expression | None = None
+    comparison: str = ""  # one of COMPARISONS, or "vs" to leave a tie to the game
+    target: Expression | None = None
+    note: str = ""
+
+
+def substitute(expression: Expression, value_of: Callable[[Variable], Expression]) -> Expression:
+    match expression:
+        case Variable():
+            return value_of(expression)
+        case Dice(count, sides, modifiers, fate) if not (isinstance(count, int) and isinstance(sides, int)):
+            count = count if isinstance(count, int) else substitute(count, value_of)
+            sides = sides if isinstance(sides, int) else substitute(sides, value_of)
+            return Dice(count, sides, modifiers, fate)
+        case Negative(inner):
+            return Negative(substitute(inner, value_of))
+        case Labelled(inner, label):
+            return Labelled(substitute(inner, value_of), label)
+        case Chain(items, operators):
+            return Chain(tuple([substitute(item, value_of) for item in items]), operators)
+        case Group(items, modifiers, function):
+            return Group(tuple([substitute(item, value_of) for item in items]), modifiers, function)
+    return expression

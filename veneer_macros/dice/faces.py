@@ -1,0 +1,71 @@
+"""Sources of faces, and the cup through which every die of a message is drawn, counted and recorded."""
+
+import os
+import random
+from collections import deque
+from collections.abc import Callable, Iterable
+
+from veneer_macros import limits
+from veneer_macros.errors import SetupError
+
+Faces = Callable[[int], int]
+"""Takes a die's sides and gives a face from 1 up."""
+
+Throw = tuple[int, list[int]]
+"""Sides, and the faces that came up."""
+
+_WORD = 2**32
+_entropy: list[int] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_entropy.clear)  # or parent and child would roll alike
+
+
+def system_face(sides: int) -> int:
+    """From the operating system's generator. Words past the last whole multiple of `sides` would bias it."""
+    while True:
+        try:
+            word = _entropy.pop()
+        except IndexError:
+            _entropy.extend(memoryview(os.urandom(4096)).cast("I"))
+            continue
+        if word < _WORD - _WORD % sides:
+            return word % sides + 1
+
+
+def seeded_faces(seed: int) -> Faces:
+    generator = random.Random(seed)
+    return lambda sides: generator.randint(1, sides)
+
+
+class ScriptedFaces:
+    def __init__(self, faces: Iterable[int]) -> None:
+        self.left = deque(faces)
+
+    def __call__(self, sides: int) -> int:
+        if not self.left:
+            raise SetupError(f"The scripted dice ran out at a d{sides}. Give more faces.")
+        if not 1 <= self.left[0] <= sides:
+            raise SetupError(f"The scripted face {self.left[0]} does not fit a d{sides}. Give 1 to {sides} there.")
+        return self.left.popleft()
+
+
+class Cup:
+    __slots__ = ("faces", "left", "throws")
+
+    def __init__(self, faces: Faces, left: int = limits.DICE.most) -> None:
+        self.faces = faces
+        self.left = left
+        self.throws: list[Throw] = []
+
+    def require(self, count: int) -> None:
+        if count > self.left:
+            raise limits.DICE.refusal()
+
+    def draw(self, sides: int, count: int = 1) -> list[int]:
+        self.require(count)
+        self.left -= count
+        face = self.faces
+        drawn = [face(sides)] if count == 1 else [face(sides) for _ in range(count)]
+        if drawn:
+            self.throws.append((sides, drawn))
+        return drawn

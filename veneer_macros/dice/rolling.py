@@ -1,0 +1,152 @@
+"""Rolls a surveyed expression. Faces are drawn left to right: a term's dice, then its re-rolls and explosions."""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from veneer_macros import limits
+from veneer_macros.dice.expression import (
+    FUNCTIONS,
+    KEEPS,
+    Chain,
+    Dice,
+    Expression,
+    Group,
+    Labelled,
+    Modifier,
+    Negative,
+    Number,
+)
+from veneer_macros.dice.faces import Cup
+from veneer_macros.dice.survey import check_dice, division_by_zero
+
+_HUGE = limits.NUMBER.most
+_by_total = attrgetter("total")
+
+
+class Die(Struct, gc=False):
+    face: int
+    total: int  # what it counts for, after a floor or cap
+    kept: bool = True
+    exploded: bool = False
+
+
+class Rolled(Struct):
+    expression: Any  # the node that was rolled; its type says which of the other fields are in use
+    total: int
+    parts: Sequence["Rolled"] = ()  # for dice, their count and sides if either was computed
+    dice: Sequence[int] | Sequence[Die] = ()  # bare faces unless the term has modifiers
+    kept: bool = True
+
+
+Keepable = TypeVar("Keepable", Die, Rolled)
+
+
+def evaluate(expression: Expression, cup: Cup) -> Rolled:
+    return _ROLLERS[type(expression)](expression, cup)
+
+
+def combine(left: int, sign: str, right: int) -> int:
+    if sign == "+":
+        left += right
+    elif sign == "-":
+        left -= right
+    elif sign == "*":
+        left *= right
+    elif right:
+        left //= right
+    else:
+        raise division_by_zero()
+    if not -_HUGE <= left <= _HUGE:
+        raise limits.NUMBER.refusal()
+    return left
+
+
+def _roll_chain(chain: Chain, cup: Cup) -> Rolled:
+    parts = [_ROLLERS[type(item)](item, cup) for item in chain.items]
+    total = parts[0].total
+    for place, sign in enumerate(chain.operators, 1):
+        total = combine(total, sign, parts[place].total)
+    return Rolled(chain, total, parts)
+
+
+def _roll_wrapped(wrapper: Negative | Labelled, cup: Cup) -> Rolled:
+    inner = evaluate(wrapper.inner, cup)
+    return Rolled(wrapper, -inner.total if type(wrapper) is Negative else inner.total, (inner,))
+
+
+def _roll_group(group: Group, cup: Cup) -> Rolled:
+    live = parts = [evaluate(item, cup) for item in group.items]
+    for keep in group.modifiers:
+        live = _keep(live, keep)
+    total = FUNCTIONS[group.function]([part.total for part in live])
+    limits.NUMBER.check(abs(total))
+    return Rolled(group, total, parts)
+
+
+def _roll_dice(term: Dice, cup: Cup) -> Rolled:
+    count, sides = term.count, term.sides
+    parts: Sequence[Rolled] = ()
+    if not (isinstance(count, int) and isinstance(sides, int)):
+        parts = [evaluate(Number(size) if isinstance(size, int) else size, cup) for size in (count, sides)]
+        count, sides = parts[0].total, parts[1].total
+        check_dice(term, count, sides)
+    faces = cup.draw(sides, count)
+    if term.fate:
+        faces = [face - 2 for face in faces]
+    if not term.modifiers:
+        return Rolled(term, sum(faces), parts, faces)
+    dice = [Die(face, face) for face in faces]
+    live = dice
+    for modifier in term.modifiers:
+        if modifier.kind in KEEPS:
+            live = _keep(live, modifier)
+        elif modifier.kind in ("mi", "ma"):
+            for die in live:
+                die.total = modifier.bounded(die.total)
+        elif modifier.kind == "cs":
+            for die in live:
+                die.kept = modifier.picks(die.total, sides)
+            return Rolled(term, sum([die.kept for die in live]), parts, dice)
+        else:
+            dice = _roll_again(dice, modifier, term, sides, cup)
+            live = [die for die in dice if die.kept]
+    total = sum([die.total for die in live])
+    limits.NUMBER.check(abs(total))
+    return Rolled(term, total, parts, dice)
+
+
+def _roll_again(dice: list[Die], modifier: Modifier, term: Dice, sides: int, cup: Cup) -> list[Die]:
+    """Re-roll or explode the picked dice; each new die stands after the one that caused it."""
+    highest = term.faces(sides)[-1]
+    after = []
+    for die in dice:
+        after.append(die)
+        while die.kept and modifier.picks(die.total, highest):
+            die.kept = die.exploded = modifier.kind == "!"
+            face = cup.draw(sides)[0] - sides + highest
+            die = Die(face, face)
+            after.append(die)
+            if modifier.kind == "ro":
+                break
+    return after
+
+
+def _keep(live: list[Keepable], keep: Modifier) -> list[Keepable]:
+    ranked = sorted(live, key=_by_total)
+    kept = keep.kept(len(ranked))
+    for dropped in ranked[: kept.start] + ranked[kept.stop :]:
+        dropped.kept = False
+    return ranked[kept]
+
+
+_ROLLERS: dict[type, Callable[[Any, Cup], Rolled]] = {
+    Number: lambda number, _cup: Rolled(number, number.value),
+    Dice: _roll_dice,
+    Chain: _roll_chain,
+    Group: _roll_group,
+    Negative: _roll_wrapped,
+    Labelled: _roll_wrapped,
+}

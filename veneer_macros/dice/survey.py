@@ -1,0 +1,114 @@
+"""What can be known of an expression without rolling it. A fault that is certain is refused before any die."""
+
+from typing import NamedTuple
+
+from veneer_macros import limits
+from veneer_macros.dice.expression import Chain, Dice, Expression, Group, Labelled, Negative, Number, Variable
+from veneer_macros.errors import Refusal
+from veneer_macros.replies import quote
+
+_HUGE = limits.NUMBER.most
+
+
+class Survey(NamedTuple):
+    """The total lies within `low` and `high`, and at least `dice` dice are drawn."""
+
+    low: int
+    high: int
+    dice: int
+
+
+def division_by_zero() -> Refusal:
+    return Refusal("That divides by zero.")
+
+
+def check_dice(term: Dice, count: int, sides: int) -> None:
+    if count < 0:
+        raise Refusal(f"I cannot roll {count} dice.")
+    if sides < 1:
+        raise Refusal(f"A die needs at least one side, not {sides}.", example="roll 1d6")
+    limits.SIDES.check(sides)
+    for modifier in term.modifiers:
+        if modifier.kind in ("rr", "!"):
+            faces = term.faces(sides)
+            if modifier.picks(faces[0], faces[-1]) and modifier.picks(faces[-1], faces[-1]):
+                does = "explode" if modifier.kind == "!" else "be re-rolled"
+                raise Refusal(f"Every face of that die would {does}, for ever.")
+
+
+def survey(expression: Expression) -> Survey:
+    found = _survey(expression)
+    limits.DICE.check(found[2])
+    return Survey(*found)
+
+
+def _survey(expression: Expression) -> tuple[int, int, int]:
+    if type(expression) is Number:
+        return expression.value, expression.value, 0
+    if type(expression) is Dice:
+        return _survey_dice(expression)
+    if type(expression) is Chain:
+        return _survey_chain(expression)
+    match expression:
+        case Negative(inner):
+            low, high, dice = _survey(inner)
+            return -high, -low, dice
+        case Labelled(inner):
+            return _survey(inner)
+        case Group():
+            return _survey_group(expression)
+    assert isinstance(expression, Variable)
+    raise Refusal(quote(f"${expression.name}"), " has a value only inside a macro that names it.")
+
+
+def _survey_dice(term: Dice) -> tuple[int, int, int]:
+    fewest, most, dice = (term.count, term.count, 0) if isinstance(term.count, int) else _survey(term.count)
+    smallest, largest, more = (term.sides, term.sides, 0) if isinstance(term.sides, int) else _survey(term.sides)
+    if smallest == largest:
+        check_dice(term, most, largest)
+    else:
+        check_dice(Dice(1, 1), most, min(largest, max(smallest, 1)))
+    fewest = max(fewest, 0)
+    dice += more + fewest
+    if term.modifiers:
+        return -_HUGE, _HUGE, dice
+    return (-most, most, dice) if term.fate else (fewest, most * largest, dice)
+
+
+def _survey_chain(chain: Chain) -> tuple[int, int, int]:
+    low, high, dice = _survey(chain.items[0])
+    for place, sign in enumerate(chain.operators, 1):
+        least, most, more = _survey(chain.items[place])
+        dice += more
+        if sign == "+":
+            low, high = low + least, high + most
+        elif sign == "-":
+            low, high = low - most, high - least
+        else:
+            if sign == "*":
+                corners = [low * least, low * most, high * least, high * most]
+            elif least == most == 0:
+                raise division_by_zero()
+            else:
+                divisors = [end for end in (least, most, -1, 1) if end and least <= end <= most]
+                corners = [end // divisor for end in (low, high) for divisor in divisors]
+            low, high = min(corners), max(corners)
+        if low < -_HUGE or high > _HUGE:
+            if low > _HUGE or high < -_HUGE:
+                raise limits.NUMBER.refusal()
+            low, high = max(low, -_HUGE), min(high, _HUGE)
+    return low, high, dice
+
+
+def _survey_group(group: Group) -> tuple[int, int, int]:
+    lows, highs, dice = map(sorted, zip(*[_survey(item) for item in group.items], strict=True))
+    if group.function == "abs":
+        return max(lows[0], -highs[0], 0), max(highs[0], -lows[0]), dice[0]
+    if group.function:
+        end = 0 if group.function == "min" else -1
+        return lows[end], highs[end], sum(dice)
+    for keep in group.modifiers:
+        kept = keep.kept(len(lows))
+        lows, highs = lows[kept], highs[kept]
+    limits.NUMBER.check(max(sum(lows), -sum(highs)))
+    return sum(lows), sum(highs), sum(dice)

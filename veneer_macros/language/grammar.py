@@ -1,0 +1,50 @@
+"""Loads the grammar, and keeps text that would overflow the parser away from it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from parsimonious.exceptions import ParseError
+from parsimonious.grammar import Grammar
+
+from veneer_macros import limits
+
+Node = Any
+"""A parsimonious node. Its stubs do not know that a regex node has a `match`."""
+
+MINUS = r"[-\u2010-\u2015\u2212\uff0d]"
+_PICK = r"(?:[<>]=?|=|≥|≤)?"
+FRAGMENTS = {
+    "MINUS": MINUS,
+    "SIGN": rf"(?:\+|{MINUS}) *",
+    "QUOTED": r"[\x22“”„][^\x22“”„\n]*+[\x22“”]",
+    "SINGLE_QUOTED": r"[\x27‘][^\n]{1,80}?[\x27’](?![^\s,;])",
+    "NOTE": r"(?<![^\W\d])#(?:\s|$)",
+    "EDGE": r"(?:adv|advantage|dis|disadv|disadvantage)\b",
+    "COMPARISON": r"[<>=!]=|[<>=≥≤≠]",
+    "MODIFIER": (
+        rf" *+(?:k[hl]?\d*|[dp][hl]\d*|(?:ro|rr|cs) *{_PICK} *-?\d+|[re]{_PICK}\d+|m(?:in?|ax?)\d+)"
+        rf"|(?: ++(?!!=))?!(?:{_PICK}\d+)?"
+    ),
+}
+
+_source = Path(__file__).with_name("grammar.peg").read_text(encoding="utf-8")
+RULES = Grammar(re.sub(r"<<([A-Z_]+)>>", lambda found: FRAGMENTS.get(found[1], ""), _source))
+_BRACKETS = re.compile(r"[(){}]")
+
+
+def match(rule: str, text: str, nests: bool = True) -> Node | None:
+    """The longest start of `text` that fits the rule."""
+    if nests and len(text) > limits.NESTING.most:
+        _check_nesting(text)
+    try:
+        return RULES[rule].match(text)
+    except ParseError:
+        return None
+
+
+def _check_nesting(text: str) -> None:
+    depth = 0
+    for bracket in _BRACKETS.findall(text):
+        depth = depth + 1 if bracket in "({" else max(depth - 1, 0)
+        limits.NESTING.check(depth)

@@ -1,0 +1,103 @@
+"""Reads what follows `!roll`. Text that looks like notation is refused rather than taken for a note."""
+
+import re
+
+from veneer_macros import limits
+from veneer_macros.dice.expression import KEEPS, Chain, Dice, Expression, Labelled, Modifier, Number, RollRequest
+from veneer_macros.errors import Refusal
+from veneer_macros.language.caching import cache_short_texts
+from veneer_macros.language.grammar import FRAGMENTS, MINUS, Node, match
+from veneer_macros.language.notation import COMPARISON_SPELLINGS, build_size, build_sum
+from veneer_macros.replies import code, quote
+
+_LOOKS_LIKE_NOTATION = re.compile(
+    rf"""^(?:[\d+*/×÷^%<>=!≥≤≠)\[\]$]|{MINUS}|\.\d|\((?!\w[^\d()]*\))|(?:vs|dc|keep|drop|re-?roll|explode|x|d)\b)
+    | \+\s*\d | (?<!\w){MINUS}\s*\d | \b\d*d[\d%] | (?:\b(?:vs|dc)|[<>]=?)\s*\d | \b{FRAGMENTS["EDGE"]}
+    | ^(?:k[hl]?|[dp][hl]|r[or]?|cs|m[ia]|min|max|e|x)(?:\s*[\d<>=]) | ^(?:r[or]|cs)\b | \b(?:k[hl]|dl)\d*\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@cache_short_texts
+def parse_roll(text: str) -> RollRequest:
+    limits.CHARACTERS.check(len(text))
+    node = match("roll", text)
+    if node is None:
+        raise _not_dice(text)
+    repeat, main, target, remark = node.children
+    expression = build_sum(main)
+    edge, note = remark.match.groups()
+    if note and _LOOKS_LIKE_NOTATION.search(note):
+        raise _unread(text[: remark.start], note)
+    comparison, against = "", None
+    if target.children:
+        head, other = target.children[0].children
+        edge = edge or head.match["edge"]
+        comparison = COMPARISON_SPELLINGS.get(head.match["comparison"], head.match["comparison"])
+        against = build_sum(other)
+        if comparison[0].isalpha():
+            comparison = "vs"
+        elif _is_several_dice(expression):
+            tail = f"{comparison}{other.text}"[:40]
+            dice = main.text[:40]
+            raise Refusal(
+                "Write ",
+                code(f"({dice}){tail}"),
+                " to compare the sum, or ",
+                code(f"{dice}cs{tail}"),
+                " to count dice.",
+            )
+    if edge:
+        expression = _with_edge(expression, edge.strip().lower().startswith("adv"))
+    return RollRequest(expression, _build_repeat(repeat) if repeat.children else None, comparison, against, note)
+
+
+def _build_repeat(node: Node) -> Expression:
+    times = node.children[0].children[0]
+    size = build_size(times.children[0].children[1] if times.children[0].children else times)
+    return Number(size) if isinstance(size, int) else size
+
+
+def _is_several_dice(expression: Expression) -> bool:
+    while isinstance(expression, Labelled):
+        expression = expression.inner
+    if not isinstance(expression, Dice) or any(each.kind == "cs" for each in expression.modifiers):
+        return False
+    count = expression.count if isinstance(expression.count, int) else limits.DICE.most
+    for modifier in expression.modifiers:
+        if modifier.kind in KEEPS:
+            count = len(range(count)[modifier.kept(count)])
+    return count > 1
+
+
+def _with_edge(expression: Expression, advantage: bool) -> Expression:
+    if expression == Dice(1, 20):
+        return Dice(2, 20, (Modifier("kh" if advantage else "kl", 1),))
+    if isinstance(expression, Chain):
+        return Chain((_with_edge(expression.items[0], advantage), *expression.items[1:]), expression.operators)
+    raise Refusal("Advantage and disadvantage need a roll that starts with one d20.", example="roll 1d20+5 adv")
+
+
+def _not_dice(text: str) -> Refusal:
+    if not text:
+        return Refusal("Say what to roll.", example="roll 2d6+3")
+    if text.count("(") != text.count(")"):
+        return Refusal("The parentheses in ", quote(text, 60), " do not pair up.", example="roll (1d4+1)*2")
+    if re.search(r"\d\.\d", text):
+        return Refusal("Dice take whole numbers only.", example="roll 1d6*3/2")
+    return Refusal("I cannot read ", quote(text, 60), " as dice.", example="roll 4d6kh3+2")
+
+
+def _unread(understood: str, rest: str) -> Refusal:
+    if len(rest) == 1 and not rest.isalnum():
+        return Refusal("The roll ends in ", quote(rest), " with nothing to go with it.", example="roll 1d20 + 2")
+    if re.search(r"\d\.\d", rest) or rest.count("(") != rest.count(")"):
+        return _not_dice(understood + rest)
+    return Refusal(
+        "I read ",
+        quote(understood, 60),
+        " but not ",
+        quote(rest, 60),
+        ". Keep the arithmetic together, and put a note after a #.",
+        example="roll 1d20+5 vs 15 # 2nd try",
+    )

@@ -1,0 +1,36 @@
+"""Every limit, in one place. Past one, the refusal names it."""
+
+from dataclasses import dataclass
+
+from veneer_macros.errors import Refusal
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    most: int
+    what: str
+
+    def check(self, amount: int) -> None:
+        if amount > self.most:
+            raise self.refusal()
+
+    def refusal(self) -> Refusal:
+        return Refusal(f"That is past the limit of {self.most:,} {self.what}.")
+
+
+# For one message, macros included.
+CHARACTERS = Limit(16_000, "characters in a command")
+COMMANDS = Limit(20, "commands in a message")
+NESTING = Limit(32, "levels of nesting")
+DICE = Limit(10_000, "dice in a message")
+SIDES = Limit(1_000_000, "sides on a die")
+MODIFIERS = Limit(32, "modifiers on one roll")
+STEPS = Limit(10_000, "steps in a message")
+NUMBER = Limit(10**15, "for a number")
+TARGETS = Limit(50, "targets for one check")
+
+# Quotas.
+NAME = Limit(40, "characters in a name")
+SHEETS_A_PLAYER = Limit(100, "characters for one player in a room")
+SHEETS_A_ROOM = Limit(10_000, "characters in a room")
+SHEET_NUMBER = Limit(1_000_000, "for a number on a sheet")

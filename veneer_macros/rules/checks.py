@@ -1,0 +1,149 @@
+"""A d20 check, as any game makes it. The game plans an `Attempt` and its `Obstacle`s as data; they are rolled here."""
+
+from msgspec import Struct
+
+from veneer_macros.dice.expression import Expression, Negative
+from veneer_macros.dice.rolling import evaluate
+from veneer_macros.dice.survey import survey
+from veneer_macros.dice.wording import word
+from veneer_macros.replies import Span, name, verdict
+from veneer_macros.rules.parts import D, Parts
+from veneer_macros.session.entities import Character, Facts
+from veneer_macros.table.table import Table
+
+
+class Attempt(Struct):
+    """One character's roll."""
+
+    by: Character
+    label: str
+    modifier: int
+    adjustments: list[tuple[str, int]] = []  # each with what it is for
+    extras: list[Expression] = []
+    advantage: bool = False
+    disadvantage: bool = False
+    naturals: bool = False  # whether a 20 always succeeds and a 1 always fails
+
+    @property
+    def flat(self) -> int:
+        return self.modifier + sum([amount for _, amount in self.adjustments])
+
+
+class Obstacle(Struct):
+    """What an attempt must get past: a number, or someone's roll."""
+
+    dc: int | Attempt
+    label: str = "DC"
+    whose: Character | None = None
+    tie_wins: bool = True
+
+
+class Thrown(Struct):
+    natural: int
+    total: int
+    spans: list[Span]
+
+
+class Verdict(Struct):
+    """How a roll fared against one obstacle. A game may add to `facts` and `spans` before reporting it."""
+
+    obstacle: Obstacle
+    dc: int
+    success: bool
+    facts: Facts
+    spans: list[Span]
+
+
+def attempt(by: Character, label: str, modifier: int, parts: Parts[D] | None = None, naturals: bool = False) -> Attempt:
+    if parts is None:
+        return Attempt(by, label, modifier, naturals=naturals)
+    return Attempt(by, label, modifier, [], parts.extras, parts.advantage, parts.disadvantage, naturals)
+
+
+def explained(table: Table, character: Character, label: str, terms: list[tuple[str, int]]) -> int:
+    """Add up a modifier or defence, and keep its terms for `!why`."""
+    total, causes = 0, []
+    for cause, amount in terms:
+        total += amount
+        causes.append(f"{cause} {amount:+}")
+    table.reasons.append(f"{name(character.name)[1]}'s {label} is {total}: {', '.join(causes)}")
+    return total
+
+
+def succeeds(natural: int, total: int, dc: int, naturals: bool, tie_wins: bool) -> bool:
+    if naturals and natural in (1, 20):
+        return natural == 20
+    return total >= dc if tie_wins else total > dc
+
+
+def throw(table: Table, planned: Attempt) -> Thrown:
+    """The d20 first, then the modifiers' dice."""
+    line: list[Span]
+    if planned.advantage == planned.disadvantage:
+        natural = table.cup.draw(20)[0]
+        line = [("plain", f"{planned.label} [{natural}] {planned.modifier:+}")]
+    else:
+        faces = table.cup.draw(20, 2)
+        natural = max(faces) if planned.advantage else min(faces)
+        shown: list[Span] = [("plain" if face == natural else "dropped", str(face)) for face in faces]
+        if faces[0] == faces[1]:
+            shown[1] = ("dropped", str(natural))
+        edge = "advantage" if planned.advantage else "disadvantage"
+        line = [("plain", f"{planned.label} with {edge} ["), shown[0], ("plain", ", "), shown[1]]
+        line.append(("plain", f"] {planned.modifier:+}"))
+    total = natural + planned.modifier
+    for cause, amount in planned.adjustments:
+        total += amount
+        line.append(("plain", f" {amount:+} ({cause})"))
+    for place, extra in enumerate(planned.extras):
+        rolled = evaluate(extra, table.cup)
+        total += rolled.total
+        if place < 12 and (rolled.total or rolled.dice or rolled.parts):
+            worded = word(rolled, 12)
+            line += (("plain", " " if isinstance(extra, Negative) or worded[0][1][0] == "-" else " +"), *worded)
+        elif place == 12:
+            line.append(("plain", f" + {len(planned.extras) - place:,} more"))
+    line += (("plain", " = "), ("total", str(total)))
+    return Thrown(natural, total, line)
+
+
+def roll_check(table: Table, planned: Attempt, obstacles: list[Obstacle]) -> tuple[Thrown, list[Verdict]]:
+    """One roll against every obstacle; opponents roll after the actor, in order."""
+    if planned.extras:
+        table.cup.require(1 + sum(survey(extra).dice for extra in planned.extras))
+    thrown = throw(table, planned)
+    return thrown, [_judge(table, planned, thrown, obstacle) for obstacle in obstacles]
+
+
+def _judge(table: Table, planned: Attempt, thrown: Thrown, obstacle: Obstacle) -> Verdict:
+    line: list[Span] = [("plain", " vs ")]
+    if obstacle.whose:
+        line += (name(obstacle.whose.name), ("plain", "'s "))
+    if isinstance(obstacle.dc, int):
+        dc = obstacle.dc
+        line.append(("plain", f"{obstacle.label} {dc}: "))
+    else:
+        opposed = throw(table, obstacle.dc)
+        dc = opposed.total
+        line += (*opposed.spans, ("plain", ": "))
+    natural, total = thrown.natural, thrown.total
+    success = succeeds(natural, total, dc, planned.naturals, obstacle.tie_wins)
+    line.append(verdict(success))
+    if planned.naturals and natural in (1, 20):
+        line.append(("plain", f" (natural {natural})"))
+    elif not (success or obstacle.tie_wins):
+        line.append(("plain", f" (needs {dc + 1})"))
+    facts: Facts = {"total": total, "natural": natural, "dc": dc, "success": success, "margin": total - dc}
+    return Verdict(obstacle, dc, success, facts, line)
+
+
+def report(table: Table, by: Character, thrown: Thrown, verdicts: list[Verdict]) -> None:
+    line = thrown.spans
+    for place, each in enumerate(verdicts):
+        if place:
+            line.append(("plain", ";"))
+        line += each.spans
+        table.results.append(each.facts)
+    if not verdicts:
+        table.results.append({"total": thrown.total, "natural": thrown.natural})
+    table.say(line, by=by)

@@ -1,0 +1,103 @@
+"""The parts of a check that follow its skill, in any order. A game adds words of its own through `own_part`."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from veneer_macros import limits
+from veneer_macros.dice.expression import Expression
+from veneer_macros.errors import Refusal
+from veneer_macros.language.vocabulary import Vocabulary
+from veneer_macros.language.words import Words
+from veneer_macros.replies import code, quote
+from veneer_macros.session.entities import Character
+from veneer_macros.table import people, rights
+from veneer_macros.table.table import Table
+
+D = TypeVar("D")
+
+ADVANTAGE = frozenset({"adv", "advantage"})
+DISADVANTAGE = frozenset({"dis", "disadv", "disadvantage"})
+VERSUS = frozenset({"vs", "vs.", "versus", "against"})
+KEYWORDS = ADVANTAGE | DISADVANTAGE | VERSUS | {"dc", "with"}
+
+
+class Parts(Struct, Generic[D]):
+    defence: D | None = None
+    targets: list[Character] = []
+    dc: int | None = None
+    advantage: bool = False
+    disadvantage: bool = False
+    extras: list[Expression] = []
+
+    def set_dc(self, dc: int) -> None:
+        if self.dc not in (None, dc):
+            raise Refusal(f"That gives two DCs, {self.dc} and {dc}. Keep one.")
+        self.dc = dc
+
+
+OwnPart = Callable[[Words, Parts[D]], bool]
+"""Takes the next words if the game knows them, and says whether it did."""
+
+
+def read_parts(table: Table, words: Words, defences: Vocabulary[D], own_part: OwnPart[D] | None = None) -> Parts[D]:
+    parts: Parts[D] = Parts()
+    while words.more():
+        token = words.tokens[words.at]
+        if token.kind == "mention":
+            _add_target(parts, people.require_character(table, words))
+        elif token.signed and (extra := words.amount()) is not None:
+            parts.extras.append(extra)
+        elif own_part and token.key not in VERSUS and own_part(words, parts):
+            pass
+        elif keyword := words.keyword(KEYWORDS):
+            parts.advantage |= keyword in ADVANTAGE
+            parts.disadvantage |= keyword in DISADVANTAGE
+            if keyword in VERSUS:
+                _read_versus(table, words, parts, defences, own_part)
+            elif keyword == "dc" and not (own_part and own_part(words, parts)):
+                parts.set_dc(words.number("A DC", example="check SKILL dc 15"))
+        elif target := people.take_character(table, words):
+            _add_target(parts, target)
+        elif token.kind == "amount":
+            shown = token.text[:40]
+            raise Refusal("Write ", code(f"dc {shown}"), " for a difficulty, or ", code(f"+{shown}"), " for a bonus.")
+        else:
+            raise Refusal(
+                quote(token.text, 60), " is no player, character or part of this check. Put a note after a #.",
+                example="help check",
+            )  # fmt: skip
+    if parts.defence is not None and not parts.targets:
+        raise Refusal(f"Whose {parts.defence}? Add a player or character, as in ", code("@bob"), ".")
+    if parts.dc is not None and parts.targets:
+        rights.require_gm(table, "give a DC where a target supplies one")
+    return parts
+
+
+def _read_versus(
+    table: Table, words: Words, parts: Parts[D], defences: Vocabulary[D], own_part: OwnPart[D] | None
+) -> None:
+    defence = defences.take(words)
+    if defence is None:
+        token = words.peek()
+        if token and token.kind == "amount":
+            return parts.set_dc(words.number("A DC"))
+        if (token and token.key == "dc") or (own_part and own_part(words, parts)):
+            return None
+        if target := people.take_character(table, words):
+            _add_target(parts, target)
+            defence = defences.take(words)  # "vs Bjorn's insight"
+        else:
+            defence = defences.require(words, typos=True)
+    if defence is not None:
+        if parts.defence not in (None, defence):
+            raise Refusal(f"That gives two defences, {parts.defence} and {defence}. Keep one.")
+        parts.defence = defence
+    return None
+
+
+def _add_target(parts: Parts[D], target: Character) -> None:
+    if all(target.id != earlier.id for earlier in parts.targets):
+        parts.targets.append(target)
+        limits.TARGETS.check(len(parts.targets))

@@ -1,0 +1,21 @@
+"""The Thin Veneer: the d20 system of the Conan Exiles role-play server of that name."""
+
+from veneer_macros.rules.thin_veneer import check, numbers, sheet, topics
+from veneer_macros.table.game import Game
+
+GAME = Game(
+    key="thin-veneer",
+    title="The Thin Veneer",
+    sample_sheet="Asha personality 3, persuade 2, agility 2, stealth 1, caste performer",
+    fields=sheet.FIELDS,
+    read_field=sheet.read_field,
+    validate=sheet.validate,
+    facts=sheet.sheet_facts,
+    describe=sheet.describe,
+    check=check.check,
+    meets=lambda _settings, total, dc: total >= dc,
+    rules=topics.TOPICS,
+    details=topics.DETAILS,
+    switches=(numbers.CASTE_SWITCH, sheet.ATTRIBUTE_BUDGET, sheet.SKILL_BUDGET),
+    commands=(sheet.armour,),
+)

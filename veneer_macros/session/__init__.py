@@ -1,0 +1,1 @@
+"""A session is one game's lasting state, as plain data."""

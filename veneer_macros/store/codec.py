@@ -1,0 +1,23 @@
+"""Entities, journal entries and letters are stored as JSON text."""
+
+from collections.abc import Callable
+
+from msgspec import json
+
+from veneer_macros.messages import Letter
+from veneer_macros.session.entities import AnyEntity, Entity
+from veneer_macros.session.journal import Entry
+
+_encode = json.Encoder().encode
+
+read_entity: Callable[[str], Entity] = json.Decoder(AnyEntity).decode
+read_entry = json.Decoder(Entry).decode
+read_letter = json.Decoder(Letter).decode
+
+
+def written(value: Entity | Entry | Letter) -> str:
+    return _encode(value).decode()
+
+
+def kind_name(kind: type[Entity]) -> str:
+    return str(kind.__struct_config__.tag)

@@ -1,0 +1,30 @@
+"""A command declares its usage and examples once; help, the reference page and tests come from that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from veneer_macros.language.words import Words
+
+if TYPE_CHECKING:
+    from veneer_macros.table.table import Table
+
+Handler = Callable[["Table", Words], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    arguments: str
+    summary: str
+    examples: tuple[str, ...]
+    run: Handler
+    aliases: tuple[str, ...] = ()
+    gm_only: bool = False
+
+
+def command(
+    usage: str, summary: str, *examples: str, aliases: tuple[str, ...] = (), gm_only: bool = False
+) -> Callable[[Handler], Command]:
+    name, _, arguments = usage.partition(" ")
+    return lambda run: Command(name, arguments, summary, examples, run, aliases, gm_only)

@@ -1,0 +1,75 @@
+"""Changing a sheet: all of the fields named, or none."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from veneer_macros import limits
+from veneer_macros.errors import Refusal
+from veneer_macros.language.vocabulary import Vocabulary
+from veneer_macros.language.words import Words
+from veneer_macros.replies import Span, joined, name, spans
+from veneer_macros.session.entities import Character, Value
+from veneer_macros.table import rights, roster
+from veneer_macros.table.game import Field
+from veneer_macros.table.table import Table
+
+Assignments = dict[Field, Value]
+
+
+def number_field(key: str, label: str, default: int, lowest: int, highest: int, gm_only: bool = False) -> Field:
+    def read(words: Words) -> int:
+        value = words.number(label, example=f"set {key} {max(lowest, min(highest, default + 1))}")
+        if not lowest <= value <= highest:
+            raise Refusal(f"{label} goes from {lowest:,} to {highest:,}, not {value:,}. Nothing was changed.")
+        return value
+
+    return Field(key, label, default, read, gm_only=gm_only)
+
+
+def bonus_key(skill_key: str) -> str:
+    return f"bonus {skill_key}"
+
+
+def field_reader(fields: Vocabulary[Field], skills: Vocabulary[Field]) -> Callable[[Words], Field]:
+    """Reads one of `fields`, or `bonus` and one of `skills`: a GM's extra, outside caps and budgets."""
+
+    def read_field(words: Words) -> Field:
+        if not words.keyword(("bonus",)):
+            return fields.require(words)
+        skill, most = skills.require(words), limits.SHEET_NUMBER.most
+        return number_field(bonus_key(skill.key), f"{skill.label} bonus", 0, -most, most, gm_only=True)
+
+    return read_field
+
+
+def read_assignments(table: Table, words: Words) -> Assignments:
+    assignments: Assignments = {}
+    while words.more():
+        field = table.game.read_field(words)
+        value = field.read(words)
+        if any(earlier.key == field.key and other != value for earlier, other in assignments.items()):
+            raise Refusal(name(field.label), " is given twice, with different values. Nothing was changed.")
+        assignments[field] = value
+    return assignments
+
+
+def assign(table: Table, character: Character, assignments: Assignments) -> Character:
+    for field in assignments:
+        rights.require_field(table, character, field)
+    changed = replace(character, sheet=character.sheet | {field.key: value for field, value in assignments.items()})
+    table.game.validate(table, character, changed)
+    roster.save(table, changed)
+    return changed
+
+
+def word_assignments(assignments: Assignments, before: Character | None = None) -> list[Span]:
+    def word(field: Field, value: Value) -> list[Span]:
+        old = before.sheet.get(field.key, field.default) if before else value
+        return spans(name(field.label), " ", [] if old == value else [_value(old), ("plain", " → ")], _value(value))
+
+    return joined(word(field, value) for field, value in assignments.items())
+
+
+def _value(value: Value) -> Span:
+    return ("plain", str(value)) if isinstance(value, int) else name(value or "none")
