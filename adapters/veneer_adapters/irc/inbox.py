@@ -8,6 +8,7 @@ from veneer_adapters.irc.login import Login
 from veneer_adapters.irc.people import Channel, People
 from veneer_adapters.irc.sender import Sender
 from veneer_adapters.irc.tracking import Tracker
+from veneer_macros.engine import might_be_for_the_bot
 from veneer_macros.messages import Member, Message
 from veneer_macros.text import clean
 
@@ -43,7 +44,7 @@ class Inbox:
                 return
         text = clean(text)
         user = self._tracker.speaker(line)
-        if not text[:1].isalnum() or "[[" in text:  # people who only chat are not written down
+        if might_be_for_the_bot(text):  # people who only chat are not written down
             self._people.keep(user)
         network, msgid = self._config.name, line.tags.get("msgid") or None
         if channel is None:
