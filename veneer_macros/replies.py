@@ -20,6 +20,11 @@ _QUOTATION_MARKS = re.compile('["“”„‟″‶〝〞＂❝❞]')
 _TAME_NAME = re.compile(r"[^\s:#“”\"]+|(?!.* as )[^\W\d_][\w '’.,()-]*", re.IGNORECASE)
 
 
+@lru_cache(maxsize=256)
+def label(text: str) -> Span:
+    return quote(text, 40)
+
+
 def quote(text: str, most: int = 200) -> Span:
     """Set a user's words apart, in quotation marks that they cannot close."""
     words = _QUOTATION_MARKS.sub("'", shorten(one_line(text), most))

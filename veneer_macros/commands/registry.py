@@ -9,6 +9,7 @@ from veneer_macros.language.vocabulary import closest
 from veneer_macros.replies import joined, quote
 from veneer_macros.rules.registry import GAMES
 from veneer_macros.table.command import Command
+from veneer_macros.table.game import Game
 from veneer_macros.table.table import Table
 
 TOPICS: dict[str, tuple[Command, ...]] = {
@@ -32,7 +33,7 @@ BUILT_IN = {game.key: SHARED | _by_name(game.commands) for game in GAMES}
 
 class Registry:
     def __init__(self) -> None:
-        self.games = {game.key: game for game in GAMES}
+        self.games: Mapping[str, Game] = {game.key: game for game in GAMES}
         self.default_game = GAMES[0]
 
     def find(self, table: Table, name: str) -> Command | None:

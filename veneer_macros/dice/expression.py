@@ -1,4 +1,7 @@
-"""The tree of a dice expression. Sums and products are n-ary, so a long chain needs no deep recursion."""
+"""The tree of a dice expression. Sums and products are n-ary, so a long chain needs no deep recursion.
+
+A tree has no cycles, so its nodes are kept from the garbage collector.
+"""
 
 import operator
 from collections.abc import Callable
@@ -20,7 +23,7 @@ KEEPS = frozenset({"kh", "kl", "dh", "dl"})
 ModifierKind = Literal["kh", "kl", "dh", "dl", "ro", "rr", "!", "mi", "ma", "cs"]
 
 
-class Modifier(Struct, frozen=True):
+class Modifier(Struct, frozen=True, gc=False):
     kind: ModifierKind
     number: int | None  # None only for an explosion on the highest face
     comparison: str = "="
@@ -38,18 +41,18 @@ class Modifier(Struct, frozen=True):
         return (max if self.kind == "mi" else min)(value, self.number or 0)
 
 
-class Number(Struct, frozen=True):
+class Number(Struct, frozen=True, gc=False):
     value: int
 
 
-class Variable(Struct, frozen=True):
+class Variable(Struct, frozen=True, gc=False):
     """`$name` or `$name.fact`; a macro binds it before anything is rolled."""
 
     name: str
     fact: str = ""
 
 
-class Dice(Struct, frozen=True):
+class Dice(Struct, frozen=True, gc=False):
     count: "int | Expression"
     sides: "int | Expression"
     modifiers: tuple[Modifier, ...] = ()
@@ -59,23 +62,23 @@ class Dice(Struct, frozen=True):
         return range(-1, 2) if self.fate else range(1, sides + 1)
 
 
-class Negative(Struct, frozen=True):
+class Negative(Struct, frozen=True, gc=False):
     inner: "Expression"
 
 
-class Labelled(Struct, frozen=True):
+class Labelled(Struct, frozen=True, gc=False):
     inner: "Expression"
     label: str
 
 
-class Chain(Struct, frozen=True):
+class Chain(Struct, frozen=True, gc=False):
     """Operands joined by `operators`, one character each: all from "+-", or all from "*/"."""
 
     items: tuple["Expression", ...]
     operators: str
 
 
-class Group(Struct, frozen=True):
+class Group(Struct, frozen=True, gc=False):
     """Parentheses, holding one or more items, with keeps after them or a function before."""
 
     items: tuple["Expression", ...]
@@ -86,7 +89,7 @@ class Group(Struct, frozen=True):
 Expression: TypeAlias = Number | Variable | Dice | Negative | Labelled | Chain | Group
 
 
-class RollRequest(Struct, frozen=True):
+class RollRequest(Struct, frozen=True, gc=False):
     """All that follows `!roll`."""
 
     expression: Expression

@@ -14,7 +14,8 @@ Faces = Callable[[int], int]
 Throw = tuple[int, list[int]]
 """Sides, and the faces that came up."""
 
-_WORD = 2**32
+_WORD = 2**30  # larger numbers take Python longer
+_SAFE = _WORD - limits.SIDES.most
 _entropy: list[int] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_entropy.clear)  # or parent and child would roll alike
@@ -24,11 +25,11 @@ def system_face(sides: int) -> int:
     """From the operating system's generator. Words past the last whole multiple of `sides` would bias it."""
     while True:
         try:
-            word = _entropy.pop()
+            word = _entropy.pop() >> 2
         except IndexError:
             _entropy.extend(memoryview(os.urandom(4096)).cast("I"))
             continue
-        if word < _WORD - _WORD % sides:
+        if word < _SAFE or word < _WORD - _WORD % sides:
             return word % sides + 1
 
 
@@ -62,10 +63,10 @@ class Cup:
             raise limits.DICE.refusal()
 
     def draw(self, sides: int, count: int = 1) -> list[int]:
-        self.require(count)
+        if count > self.left:
+            raise limits.DICE.refusal()
         self.left -= count
-        face = self.faces
-        drawn = [face(sides)] if count == 1 else [face(sides) for _ in range(count)]
+        drawn = [self.faces(sides)] if count == 1 else list(map(self.faces, (sides,) * count))
         if drawn:
             self.throws.append((sides, drawn))
         return drawn

@@ -20,7 +20,7 @@ REPEATS_IN_FULL = 10
 REPEATS_AS_TOTALS = 100
 
 
-class Roll(Struct):
+class Roll(Struct, gc=False):
     """One roll. `str()` shows its dice."""
 
     total: int
@@ -51,7 +51,7 @@ class Roll(Struct):
 
 def survey_request(request: RollRequest) -> tuple[int, int]:
     """Refuse what is sure to fail; return how many rolls are wanted, and the fewest dice that they draw."""
-    dice = survey(request.expression).dice + (0 if request.target is None else survey(request.target).dice)
+    dice = survey(request.expression)[2] + (0 if request.target is None else survey(request.target)[2])
     if request.repeat is None:
         return 1, dice
     low, high, repeat_dice = survey(request.repeat)

@@ -33,7 +33,7 @@ class Die(Struct, gc=False):
     exploded: bool = False
 
 
-class Rolled(Struct):
+class Rolled(Struct, gc=False):
     expression: Any  # the node that was rolled; its type says which of the other fields are in use
     total: int
     parts: Sequence["Rolled"] = ()  # for dice, their count and sides if either was computed
@@ -65,10 +65,12 @@ def combine(left: int, sign: str, right: int) -> int:
 
 
 def _roll_chain(chain: Chain, cup: Cup) -> Rolled:
-    parts = [_ROLLERS[type(item)](item, cup) for item in chain.items]
-    total = parts[0].total
-    for place, sign in enumerate(chain.operators, 1):
-        total = combine(total, sign, parts[place].total)
+    parts: list[Rolled] = []
+    total = 0
+    for item in chain.items:
+        part = Rolled(item, item.value) if type(item) is Number else _ROLLERS[type(item)](item, cup)
+        total = combine(total, chain.operators[len(parts) - 1], part.total) if parts else part.total
+        parts.append(part)
     return Rolled(chain, total, parts)
 
 
@@ -89,7 +91,7 @@ def _roll_group(group: Group, cup: Cup) -> Rolled:
 def _roll_dice(term: Dice, cup: Cup) -> Rolled:
     count, sides = term.count, term.sides
     parts: Sequence[Rolled] = ()
-    if not (isinstance(count, int) and isinstance(sides, int)):
+    if not (type(count) is int and type(sides) is int):
         parts = [evaluate(Number(size) if isinstance(size, int) else size, cup) for size in (count, sides)]
         count, sides = parts[0].total, parts[1].total
         check_dice(term, count, sides)

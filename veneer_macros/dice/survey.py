@@ -1,7 +1,5 @@
 """What can be known of an expression without rolling it. A fault that is certain is refused before any die."""
 
-from typing import NamedTuple
-
 from veneer_macros import limits
 from veneer_macros.dice.expression import Chain, Dice, Expression, Group, Labelled, Negative, Number, Variable
 from veneer_macros.errors import Refusal
@@ -10,12 +8,8 @@ from veneer_macros.replies import quote
 _HUGE = limits.NUMBER.most
 
 
-class Survey(NamedTuple):
-    """The total lies within `low` and `high`, and at least `dice` dice are drawn."""
-
-    low: int
-    high: int
-    dice: int
+Survey = tuple[int, int, int]
+"""The least and the most that the total can be, and the fewest dice that are drawn."""
 
 
 def division_by_zero() -> Refusal:
@@ -39,10 +33,10 @@ def check_dice(term: Dice, count: int, sides: int) -> None:
 def survey(expression: Expression) -> Survey:
     found = _survey(expression)
     limits.DICE.check(found[2])
-    return Survey(*found)
+    return found
 
 
-def _survey(expression: Expression) -> tuple[int, int, int]:
+def _survey(expression: Expression) -> Survey:
     if type(expression) is Number:
         return expression.value, expression.value, 0
     if type(expression) is Dice:
@@ -61,7 +55,7 @@ def _survey(expression: Expression) -> tuple[int, int, int]:
     raise Refusal(quote(f"${expression.name}"), " has a value only inside a macro that names it.")
 
 
-def _survey_dice(term: Dice) -> tuple[int, int, int]:
+def _survey_dice(term: Dice) -> Survey:
     fewest, most, dice = (term.count, term.count, 0) if isinstance(term.count, int) else _survey(term.count)
     smallest, largest, more = (term.sides, term.sides, 0) if isinstance(term.sides, int) else _survey(term.sides)
     if smallest == largest:
@@ -75,7 +69,7 @@ def _survey_dice(term: Dice) -> tuple[int, int, int]:
     return (-most, most, dice) if term.fate else (fewest, most * largest, dice)
 
 
-def _survey_chain(chain: Chain) -> tuple[int, int, int]:
+def _survey_chain(chain: Chain) -> Survey:
     low, high, dice = _survey(chain.items[0])
     for place, sign in enumerate(chain.operators, 1):
         least, most, more = _survey(chain.items[place])
@@ -100,7 +94,7 @@ def _survey_chain(chain: Chain) -> tuple[int, int, int]:
     return low, high, dice
 
 
-def _survey_group(group: Group) -> tuple[int, int, int]:
+def _survey_group(group: Group) -> Survey:
     lows, highs, dice = map(sorted, zip(*[_survey(item) for item in group.items], strict=True))
     if group.function == "abs":
         return max(lows[0], -highs[0], 0), max(highs[0], -lows[0]), dice[0]

@@ -1,11 +1,12 @@
 """Words a rolled tree as spans. A big roll is shortened; the caller adds the total, which always shows."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from veneer_macros.dice.expression import Chain, Dice, Group, Labelled, Modifier, Negative, Number
 from veneer_macros.dice.faces import Throw
 from veneer_macros.dice.rolling import Die, Rolled
-from veneer_macros.replies import Span, plain, quote
+from veneer_macros.replies import Span, label, plain
 
 BRIEF = 30
 FULL = 200
@@ -40,7 +41,7 @@ def _word(rolled: Rolled, line: list[Span], room: int) -> int:
         return _word(rolled.parts[0], line, room)
     if kind is Labelled:
         room = _word(rolled.parts[0], line, room)
-        line += (("plain", " "), quote(node.label, 40))
+        line += (("plain", " "), label(node.label))
         return room - 2
     if kind is Group:
         line.append(("plain", f"{node.function}("))
@@ -68,13 +69,17 @@ def _word_dice(rolled: Rolled, line: list[Span], room: int) -> int:
         line.append(("plain", "dF" if term.fate else "d"))
         if not term.fate:
             room = _word(rolled.parts[1], line, room)
-        text = f"{suffix} ["
+        text = f"{suffix} "
     else:
-        text = f"{term.count}d{'F' if term.fate else term.sides}{suffix} ["
-    shown = rolled.dice[: max(room, 4)]
+        text = f"{term.count}d{'F' if term.fate else term.sides}{suffix} "
+    shown: Sequence[int | Die] = rolled.dice[: room if room > 4 else 4]
     if not (term.modifiers or term.fate):
-        text += str(shown)[1:-1]
+        if len(shown) == len(rolled.dice):
+            line.append(("plain", f"{text}{shown}"))
+            return room - len(shown) - 1
+        text += str(shown)[:-1]
     else:
+        text += "["
         for place, die in enumerate(shown):
             if place:
                 text += ", "

@@ -33,12 +33,12 @@ RULES = Grammar(re.sub(r"<<([A-Z_]+)>>", lambda found: FRAGMENTS.get(found[1], "
 _BRACKETS = re.compile(r"[(){}]")
 
 
-def match(rule: str, text: str, nests: bool = True) -> Node | None:
-    """The longest start of `text` that fits the rule."""
+def match(rule: str, text: str, start: int = 0, nests: bool = True) -> Node | None:
+    """As much of `text` as fits the rule."""
     if nests and len(text) > limits.NESTING.most:
         _check_nesting(text)
     try:
-        return RULES[rule].match(text)
+        return RULES[rule].match(text, start)
     except ParseError:
         return None
 

@@ -77,7 +77,7 @@ def _build_operand(node: Node) -> Expression:
             built = Number(whole_number(number))
     if sign and sign[0] != "+":
         built = Number(-built.value) if type(built) is Number else Negative(built)
-    return Labelled(built, label) if label else built
+    return Labelled(built, label[:50]) if label else built
 
 
 def _dice(count: int | Expression, sides: str | int | Expression, modifiers: str) -> Dice:

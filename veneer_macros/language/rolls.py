@@ -5,8 +5,7 @@ import re
 from veneer_macros import limits
 from veneer_macros.dice.expression import KEEPS, Chain, Dice, Expression, Labelled, Modifier, Number, RollRequest
 from veneer_macros.errors import Refusal
-from veneer_macros.language.caching import cache_short_texts
-from veneer_macros.language.grammar import FRAGMENTS, MINUS, Node, match
+from veneer_macros.language.grammar import FRAGMENTS, MINUS, match
 from veneer_macros.language.notation import COMPARISON_SPELLINGS, build_size, build_sum
 from veneer_macros.replies import code, quote
 
@@ -18,14 +17,20 @@ _LOOKS_LIKE_NOTATION = re.compile(
 )
 
 
-@cache_short_texts
 def parse_roll(text: str) -> RollRequest:
     limits.CHARACTERS.check(len(text))
-    node = match("roll", text)
-    if node is None:
+    repeat = match("repeat", text) if "x" in text or "X" in text else None
+    main = match("sum", text, repeat.end if repeat else 0)
+    if main is None:
         raise _not_dice(text)
-    repeat, main, target, remark = node.children
     expression = build_sum(main)
+    times = None if repeat is None else build_size(repeat.children[0])
+    if isinstance(times, int):
+        times = Number(times)
+    ending = match("ending", text, main.end) if main.end < len(text) else None
+    if ending is None:
+        return RollRequest(expression, times)
+    target, remark = ending.children
     edge, note = remark.match.groups()
     if note and _LOOKS_LIKE_NOTATION.search(note):
         raise _unread(text[: remark.start], note)
@@ -49,13 +54,7 @@ def parse_roll(text: str) -> RollRequest:
             )
     if edge:
         expression = _with_edge(expression, edge.strip().lower().startswith("adv"))
-    return RollRequest(expression, _build_repeat(repeat) if repeat.children else None, comparison, against, note)
-
-
-def _build_repeat(node: Node) -> Expression:
-    times = node.children[0].children[0]
-    size = build_size(times.children[0].children[1] if times.children[0].children else times)
-    return Number(size) if isinstance(size, int) else size
+    return RollRequest(expression, times, comparison, against, note)
 
 
 def _is_several_dice(expression: Expression) -> bool:

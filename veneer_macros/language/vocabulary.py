@@ -98,7 +98,7 @@ class Vocabulary(Generic[T]):
         return f"Choose from {listed([str(value) for value in self.values])}." if few else ""
 
     def _keys(self, words: Words) -> tuple[str, ...]:
-        keys = []
+        keys: list[str] = []
         for token in words.tokens[words.at : words.at + self._longest]:
             if token.kind != "word" and (keys or token.kind != "quoted"):
                 break

@@ -110,7 +110,7 @@ def throw(table: Table, planned: Attempt) -> Thrown:
 def roll_check(table: Table, planned: Attempt, obstacles: list[Obstacle]) -> tuple[Thrown, list[Verdict]]:
     """One roll against every obstacle; opponents roll after the actor, in order."""
     if planned.extras:
-        table.cup.require(1 + sum(survey(extra).dice for extra in planned.extras))
+        table.cup.require(1 + sum(survey(extra)[2] for extra in planned.extras))
     thrown = throw(table, planned)
     return thrown, [_judge(table, planned, thrown, obstacle) for obstacle in obstacles]
 

@@ -11,41 +11,11 @@ from veneer_macros.table import people
 from veneer_macros.table.table import Table
 from veneer_macros.text import fold, one_line
 
-KEYWORDS = frozenset(
-    [
-        "vs",
-        "versus",
-        "against",
-        "dc",
-        "adv",
-        "advantage",
-        "dis",
-        "disadv",
-        "disadvantage",
-        "with",
-        "at",
-        "in",
-        "order",
-        "like",
-        "off",
-        "away",
-        "back",
-        "toward",
-        "towards",
-        "separate",
-        "add",
-        "remove",
-        "turn",
-        "end",
-        "export",
-        "all",
-        "me",
-        "bonus",
-        "easy",
-        "medium",
-        "hard",
-    ]
-)
+KEYWORDS = frozenset({
+    "vs", "versus", "against", "dc", "adv", "advantage", "dis", "disadv", "disadvantage", "easy", "medium", "hard",
+    "with", "at", "in", "like", "off", "away", "back", "toward", "towards", "separate", "add", "remove", "turn", "end",
+    "export", "all", "me", "bonus",
+})  # fmt: skip
 
 
 def read_new_name(table: Table, words: Words, example: str) -> str:

@@ -1,0 +1,81 @@
+import json
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+LOG = "<ann> !new Björn lore 2\n\n* ann thinks\n<@ann> !check lore dc 10 −1\n"
+
+
+def records(done):
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_the_example_log_gives_its_transcript_and_the_readme_quotes_it(veneer):
+    transcript = (ROOT / "examples/tavern.txt").read_text(encoding="utf-8")
+    assert veneer("run", ROOT / "examples/tavern.log", "--operator", "gm", "--seed", 7).stdout == transcript
+    shown = (ROOT / "README.md").read_text(encoding="utf-8").split("```text\n")[1].split("```")[0]
+    assert shown in transcript
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r\n")]
+)
+def test_json_records_however_the_log_was_saved(veneer, tmp_path, encoding, newline):
+    (tmp_path / "a.log").write_text(LOG.replace("−", "–"), encoding=encoding, newline=newline)
+    assert records(veneer("run", "a.log", "--format", "json", "--dice", "10"))[1] == {
+        "line": 4,
+        "sender": "ann",
+        "ok": True,
+        "faces": [10],
+        "results": [{"total": 10, "natural": 10, "dc": 10, "success": True, "margin": 0}],
+        "replies": [{"to": "room", "text": "#2 ann as Björn: Lore [10] +1 -1 = 10 vs DC 10: success"}],
+    }
+    assert [path.name for path in tmp_path.iterdir()] == ["a.log"]
+
+
+def test_a_log_run_again_applies_only_what_is_new(veneer):
+    def lines_answered(log, room="one"):
+        return [
+            each["line"]
+            for each in records(veneer("run", "-", "--format", "json", "--db", "a.db", "--room", room, typed=log))
+        ]
+
+    roll = "<ann> !roll d6\n"
+    assert lines_answered(roll * 2) == [1, 2]
+    assert lines_answered(roll * 3) == [3]
+    assert lines_answered(roll, room="two") == [1]
+
+
+def test_play_keeps_its_table(veneer):
+    veneer("play", typed="!new Asha personality 3\n<bob> !new Bjorn awareness 2\n")
+    done = veneer("play", "--dice", "9", typed="!check persuade vs insight @bob\n")
+    assert done.stdout == "#3 you as Asha: Persuade [9] +3 = 12 vs Bjorn's passive Insight 12: success\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("run missing.log", "No such file"),
+        ("run .", "Is a directory"),
+        ("run notes.txt", "line 1: dear diary"),
+        ("run - --dice 7", "does not fit a d6"),
+        ("run - --dice x", "whole numbers"),
+        ("run - --format xml", "xml"),
+        ("run - --db notes.txt", "not a database"),
+        ("run - --db nowhere/a.db", "folder that exists"),
+        ("run - --db mysql://ann:secret@127.0.0.1/x", "mysql://"),
+        ("paly", "play"),
+        ("serve", "no veneer.toml"),
+        ("serve --config notes.txt", "not valid TOML"),
+        ("serve --irc tavern", "ircs://"),
+    ],
+)
+def test_a_mistake_gets_one_line(veneer, tmp_path, arguments, cause):
+    (tmp_path / "notes.txt").write_text("dear diary\n" * 20)
+    done = veneer(*arguments.split(), typed="<ann> !roll d6\n")
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert cause in done.stderr
+    assert "secret" not in done.stderr
+    assert (tmp_path / "notes.txt").read_text() == "dear diary\n" * 20

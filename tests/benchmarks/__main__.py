@@ -1,0 +1,7 @@
+"""`make bench`; or name some: `python -m tests.benchmarks dice`."""
+
+import importlib
+import sys
+
+for name in sys.argv[1:] or ["dice"]:
+    importlib.import_module(f"tests.benchmarks.{name}").main()

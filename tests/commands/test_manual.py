@@ -1,0 +1,37 @@
+import pytest
+
+from tests.playing import Room
+from veneer_macros.commands.registry import TOPICS
+from veneer_macros.dice.faces import seeded_faces
+from veneer_macros.rules.registry import GAMES
+
+EXAMPLES = [
+    (GAMES[0], command, example) for topic in TOPICS.values() for command in topic for example in command.examples
+]
+EXAMPLES += [(game, command, example) for game in GAMES for command in game.commands for example in command.examples]
+
+
+@pytest.mark.parametrize(("game", "command", "example"), EXAMPLES, ids=[example for *_, example in EXAMPLES])
+def test_every_example_in_the_help_runs(game, command, example):
+    room = Room(faces=seeded_faces(1))
+    room.gm(f"!new {game.sample_sheet}")
+    room.bob("!new Bjorn")
+    assert f"!{example}" in room.gm(f"!help {command.name}")
+    room.gm(f"!{example}")
+
+
+def test_help_lists_every_command(room):
+    listed = room.ann("!help").text.replace(".", " ").split()
+    assert {command.name for game, command, _ in EXAMPLES if game is GAMES[0]} <= set(listed)
+
+
+def test_the_dice_help_rolls():
+    room = Room(faces=seeded_faces(1))
+    examples = [text for style, text in room.ann("!help dice").outcome.replies[0].spans if style == "code"]
+    assert len([room.ann(f"!roll {example}") for example in examples]) >= 10
+
+
+def test_every_rules_topic_answers(room):
+    for topic, text in {**GAMES[0].rules, **GAMES[0].details}.items():
+        assert text in room.ann(f"!rules {topic}")
+    assert "passive Observation" in room.ann("!help stealth")

@@ -1,0 +1,21 @@
+import pytest
+
+from veneer_macros.dice import faces
+from veneer_macros.errors import SetupError
+
+
+def test_words_that_would_bias_a_die_are_thrown_away(monkeypatch):
+    last_fair = 2**30 - 2**30 % 20 - 1
+    monkeypatch.setattr(faces, "_entropy", [last_fair << 2, (last_fair + 1) << 2])
+    assert faces.system_face(20) == 20
+    assert faces._entropy == []
+
+
+def test_the_system_gives_every_face_and_no_other():
+    assert {faces.system_face(6) for _ in range(3000)} == {1, 2, 3, 4, 5, 6}
+
+
+@pytest.mark.parametrize(("script", "cause"), [([], "ran out"), ([7], "does not fit"), ([0], "does not fit")])
+def test_a_script_must_fit(script, cause):
+    with pytest.raises(SetupError, match=cause):
+        faces.ScriptedFaces(script)(6)

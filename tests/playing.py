@@ -1,0 +1,92 @@
+"""A room to play in, through the service and a real store, with scripted dice."""
+
+from veneer_adapters.local import LocalRoom
+from veneer_adapters.logs.lines import Line
+from veneer_macros.dice.faces import ScriptedFaces
+from veneer_macros.replies import plain
+from veneer_macros.service import Service, session_of
+from veneer_macros.session.draft import Draft
+from veneer_macros.session.entities import AnyEntity
+from veneer_macros.store.store import Store
+
+ASHA = "!new Asha personality 3, persuade 2, agility 2, stealth 1"
+BJORN = "!new Bjorn awareness 2, insight 2, coordination 1, parry 3"
+
+
+class Said:
+    def __init__(self, outcome):
+        self.outcome = outcome
+        self.ok = outcome.ok
+        self.results = outcome.results
+        self.text = "\n".join(plain(reply.spans) for reply in outcome.replies if reply.to is None)
+        self.private = {reply.to.name: plain(reply.spans) for reply in outcome.replies if reply.to}
+
+    def __getitem__(self, fact):
+        return self.results[0][fact]
+
+    def __contains__(self, words):
+        return words in self.text
+
+    def facts(self, *names):
+        return tuple(self.results[0].get(name) for name in names)
+
+    def __repr__(self):
+        return f"Said({self.text!r}, private={self.private!r}, results={self.results!r})"
+
+
+class Room:
+    """`room.ann("!roll d6", 4)` must be accepted and draw exactly those faces. `gm` is an operator."""
+
+    def __init__(self, database=None, faces=None, **options):
+        self.script = ScriptedFaces([])
+        self.store = Store(database)
+        self.service = Service(self.store, faces or self.script, **options)
+        self.local = LocalRoom("tavern", ["gm"])
+        for nick in ("ann", "bob", "cy"):
+            self.local.arrive(nick, 0)
+
+    def send(self, nick, text, *faces, action=False):
+        self.script.left.extend(faces)
+        message = self.local.message(Line(1, nick, text, action))
+        outcome = self.service.handle([message])[0].outcome if self.service.wants(message) else None
+        said = outcome and Said(outcome)
+        assert not self.script.left, f"dice left over: {said}"
+        assert said is None or "went wrong" not in repr(said)
+        return said
+
+    def accepts(self, nick, text, *faces):
+        said = self.send(nick, text, *faces)
+        assert said is not None, "no answer"
+        assert said.ok, said
+        return said
+
+    def refuses(self, nick, text, *faces):
+        before = self.state()
+        said = self.send(nick, text, *faces)
+        assert said is not None, "no answer"
+        assert not said.ok, said
+        assert faces or self.state() == before
+        return said
+
+    def ann(self, text, *faces):
+        return self.accepts("ann", text, *faces)
+
+    def bob(self, text, *faces):
+        return self.accepts("bob", text, *faces)
+
+    def cy(self, text, *faces):
+        return self.accepts("cy", text, *faces)
+
+    def gm(self, text, *faces):
+        return self.accepts("gm", text, *faces)
+
+    def read(self, reader):
+        session = session_of("local", "tavern")
+        with self.store.transaction() as transaction:
+            transaction.open_sessions([session])
+            return reader(Draft(transaction.sessions[session]))
+
+    def state(self):
+        """Everything that undo covers, as the database has it."""
+        kinds = [kind for kind in AnyEntity.__args__ if kind.journaled]
+        return self.read(lambda draft: {(kind, key): each for kind in kinds for key, each in draft.scan(kind).items()})

@@ -1,0 +1,127 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from freezegun import freeze_time
+from sqlalchemy import event
+
+from veneer_macros.dice.faces import seeded_faces
+from veneer_macros.errors import StoreUnavailable
+from veneer_macros.messages import Member, Message
+from veneer_macros.replies import plain
+from veneer_macros.service import Service, session_of
+from veneer_macros.session.draft import Draft
+from veneer_macros.store import cache, codec, database
+from veneer_macros.store.store import Store
+
+
+@pytest.fixture
+def start(tmp_path):
+    stores = []
+
+    def start_service():
+        stores.append(Store(str(tmp_path / "store.db")))
+        return Service(stores[-1], seeded_faces(len(stores)))
+
+    yield start_service
+    for store in stores:
+        store.close()
+
+
+def message(text, message_id=None, room="#a", **options):
+    return Message("net", room, Member("net:ann", "ann"), text, message_id, **options)
+
+
+def texts(answers):
+    return [plain(letter.spans) for answer in answers for letter in answer.letters]
+
+
+def test_sheets_and_numbers_outlive_the_process_and_stay_in_their_room(start):
+    start().handle([message("!new Asha lore 2"), message("!roll d6")])
+    sheet, roll, elsewhere = start().handle([message("!sheet"), message("!roll d6"), message("!sheet", room="#b")])
+    assert sheet.outcome.results[0]["lore"] == 1
+    assert texts([roll])[0].startswith("#3 ")
+    assert not elsewhere.outcome.ok
+
+
+def test_an_id_takes_effect_once_but_equal_texts_each_count(start):
+    first = start().handle([message("!roll d6", "1"), message("!roll d6", "1"), message("!roll d6", "2")])
+    later = start().handle([message("!roll d6", "2"), message("!roll d6"), message("!roll d6")])
+    assert [answer.repeated for answer in first + later] == [False, True, False, True, False, False]
+    assert [text[:2] for text in texts(first + later)] == ["#1", "#2", "#3", "#4"]
+
+
+@pytest.mark.parametrize(("original", "runs"), [("!roll d6", 0), ("!roll 1/(d1kh-1)", 0), ("!rol d6", 1), ("!zzz", 1)])
+def test_an_edit_runs_only_if_the_original_did_nothing_and_then_once(start, original, runs):
+    service = start()
+    service.handle([message(original, "1")])
+    assert len(texts(service.handle([message("!roll d8", edit, edits="1") for edit in "23"]))) == runs
+
+
+def test_letters_wait_in_order_until_delivered_and_keep_their_batch(start):
+    service = start()
+    letters = [answer.letters[0] for answer in service.handle([message("!roll d6"), message("!help"), message("!why")])]
+    service.store.freeze_letters(letters[1:2], "txn")
+    service.handle([], delivered=letters[:1])
+    waiting = start().store.waiting_letters("net")
+    assert [(each.spans, each.batch) for each in waiting] == [(letters[1].spans, "txn"), (letters[2].spans, None)]
+    assert start().store.waiting_letters("other") == []
+
+
+def test_a_private_chat_is_answered_to_its_person(start):
+    assert start().handle([message("!roll d6", private=True)])[0].letters[0].recipient == "net:ann"
+
+
+def test_a_batch_shares_one_durable_commit(start):
+    service, commits = start(), []
+    event.listen(service.store.connection, "commit", commits.append)
+    assert len(texts(service.handle([message("!roll d6", room=f"#{number % 5}") for number in range(50)]))) == 50
+    assert len(commits) == 1
+    raw = service.store.connection.connection.cursor()
+    assert [raw.execute(f"PRAGMA {name}").fetchone()[0] for name in ("journal_mode", "synchronous")] == ["wal", 2]
+
+
+@freeze_time("2030-01-02 03:04:05")
+def test_the_journal_has_who_when_what_and_each_change(start):
+    start().handle([message("!new Asha"), message("!set lore 2")])
+    with start().store.transaction() as transaction:
+        transaction.open_sessions([session_of("net", "#a")])
+        entry = Draft(transaction.sessions[session_of("net", "#a")]).entry(2)
+    assert (entry.author, entry.at, entry.text) == ("net:ann", 1893553445, "!set lore 2")
+    assert [(change.before.sheet, change.after.sheet) for change in entry.changes] == [({}, {"lore": 2})]
+
+
+def test_a_cache_notices_another_process(start):
+    one, other = start(), start()
+    one.handle([message("!new Asha")])
+    other.handle([message("!set lore 3")])
+    assert one.handle([message("!sheet")])[0].outcome.results[0]["lore"] == 2
+
+
+def test_a_full_cache_forgets_nothing_that_is_stored(start, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_ENTITIES", 20)
+    service = start()
+    for number in range(10):
+        service.handle([message(f"!new Hero{number}", room=f"#{number}")])
+    assert service.store._cache._weight <= 20
+    assert service.handle([message("!sheet", room="#0")])[0].outcome.results[0]["name"] == "Hero0"
+
+
+def test_a_message_that_cannot_be_stored_does_not_take_its_batch_with_it(start, monkeypatch):
+    written = codec.written
+    monkeypatch.setattr(codec, "written", lambda value: 1 / 0 if "Poison" in repr(value) else written(value))
+    service = start()
+    said = texts(service.handle([message("!new Asha"), message("!new Poison", "1"), message("!chars")]))
+    assert "went wrong" in said[1]
+    assert said[2].endswith("Characters: Asha (playing).")
+    assert service.handle([message("!new Poison", "1")])[0].repeated
+
+
+def test_a_locked_store_answers_nothing_and_then_recovers(start, tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0)
+    service = start()
+    with closing(sqlite3.connect(tmp_path / "store.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(StoreUnavailable, match="locked"):
+            service.handle([message("!new Asha", "1")])
+    assert service.handle([message("!new Asha", "1")])[0].outcome.ok
