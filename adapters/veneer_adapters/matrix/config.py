@@ -1,0 +1,71 @@
+"""One `[[matrix]]` table of the config."""
+
+import ipaddress
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from veneer_adapters.matrix.ids import SERVER, USER_ID, USER_PATTERN
+
+_ROOM = re.compile(rf"!\S+|#[^\s:]+:{SERVER}")
+
+
+class MatrixConfig(Struct, forbid_unknown_fields=True, kw_only=True):
+    homeserver: str
+    user: str
+    name: str = ""
+    password_env: str | None = None
+    password_file: Path | None = None
+    token_env: str | None = None
+    token_file: Path | None = None
+    rooms: tuple[str, ...] = ()
+    invites_from: tuple[str, ...] = ()
+    relays: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    allow_http: bool = False
+
+    def __post_init__(self) -> None:
+        self.homeserver = self.homeserver.strip().rstrip("/")
+        self.name = self.name or self.user
+        self._check_homeserver()
+        if not USER_ID.fullmatch(self.user):
+            raise ValueError(f'user {self.user!r} is not a Matrix id. Write it in full, as "@veneer:example.org".')
+        if sum(map(bool, (self.password_env, self.password_file, self.token_env, self.token_file))) != 1:
+            raise ValueError(
+                f"{self.user} needs exactly one way to log in. "
+                "Give one of password_env, password_file, token_env and token_file."
+            )
+        for field in ("invites_from", "ignore"):
+            for pattern in getattr(self, field):
+                if not USER_PATTERN.fullmatch(pattern):
+                    raise ValueError(
+                        f'{field} lists {pattern!r}, which fits nobody. Write "@ann:example.org", '
+                        '"*:example.org" for a whole server, or "*" for everyone.'
+                    )
+        for room in self.rooms:
+            if not _ROOM.fullmatch(room):
+                raise ValueError(f'rooms lists {room!r}, which is no room. Write "#tavern:example.org" or a room id.')
+
+    def _check_homeserver(self) -> None:
+        try:
+            url = urlsplit(self.homeserver)
+            usable = url.scheme in ("http", "https") and url.port != 0 and "@" not in url.netloc
+        except ValueError:
+            usable = False
+        if not usable or not url.hostname or re.search(r"[\s?#]", self.homeserver):
+            # The value is not repeated: it may hold a password.
+            raise ValueError('homeserver is not a plain web address. Write it as "https://matrix.example.org".')
+        if url.scheme == "http" and not (self.allow_http or _is_loopback(url.hostname)):
+            raise ValueError(
+                f"homeserver {self.homeserver} would carry the login unencrypted. "
+                "Use https://, or set allow_http = true on a network that you trust."
+            )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,24 @@
+"""An account's lasting notes in the store."""
+
+from typing import Generic, TypeVar
+
+import msgspec
+
+from veneer_adapters.hub import Hub
+from veneer_adapters.matrix.config import MatrixConfig
+
+T = TypeVar("T")
+
+
+class Note(Generic[T]):
+    def __init__(self, hub: Hub, config: MatrixConfig, topic: str, kind: type[T], value: T) -> None:
+        self._hub, self._network, self._kind = hub, config.name, kind
+        self._key = f"{topic} {config.user}"  # another account under the same network name starts afresh
+        self.value = value
+
+    async def load(self) -> None:
+        if stored := await self._hub.recall(self._network, self._key):
+            self.value = msgspec.json.decode(stored, type=self._kind)
+
+    async def save(self) -> None:
+        await self._hub.remember(self._network, self._key, msgspec.json.encode(self.value).decode())

@@ -1,0 +1,115 @@
+"""Delivering letters once each, in order for each room and each person.
+
+A batch is stored under a random transaction id before it is sent, and the homeserver takes a repeat of that id for
+the same event. So a batch that may have arrived is never changed.
+"""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections import deque
+from itertools import takewhile
+
+from veneer_adapters.hub import Hub
+from veneer_adapters.matrix.client import Json, Trouble, pauses
+from veneer_adapters.matrix.courier import Courier
+from veneer_adapters.matrix.rendering import contents, mergeable
+from veneer_macros.messages import Letter
+
+log = logging.getLogger(__name__)
+
+EXPIRY_SECONDS = 23 * 3600  # Synapse forgets a transaction id after 24 hours
+
+
+class Outbox:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._lanes: dict[str, deque[Letter]] = {}
+        self._opened: asyncio.Queue[str] = asyncio.Queue()
+        self._turnstile = asyncio.Lock()  # the rate limit is the account's, so its lanes wait for it in turn
+        self._limited_until = 0.0
+
+    def add(self, letter: Letter) -> None:
+        address = letter.recipient or letter.room
+        if address not in self._lanes:
+            self._lanes[address] = deque()
+            self._opened.put_nowait(address)
+        self._lanes[address].append(letter)
+
+    async def run(self, courier: Courier) -> None:
+        self._opened = asyncio.Queue()
+        async with asyncio.TaskGroup() as tasks:
+            for address in self._lanes:
+                tasks.create_task(self._drain(address, courier))
+            while True:
+                tasks.create_task(self._drain(await self._opened.get(), courier))
+
+    async def _drain(self, address: str, courier: Courier) -> None:
+        lane, schedule = self._lanes[address], pauses()
+        while lane:
+            async with self._turnstile:
+                await asyncio.sleep(max(self._limited_until - time.monotonic(), 0))
+            try:
+                await self._advance(lane, courier)
+                schedule = pauses()
+            except Trouble as trouble:
+                if trouble.status != 429:
+                    log.warning("Cannot deliver to %s: %s. Trying again.", address, trouble)
+                await asyncio.sleep(trouble.wait or next(schedule))
+            except Exception:
+                log.exception("Cannot deliver to %s. Trying again.", address)
+                await asyncio.sleep(next(schedule))
+        del self._lanes[address]
+
+    async def _advance(self, lane: deque[Letter], courier: Courier) -> None:
+        first = lane[0]
+        frozen = list(takewhile(lambda letter: first.batch and letter.batch == first.batch, lane))
+        if _expired(first):
+            log.warning("A reply for %s could not be delivered, and has expired.", first.recipient or first.room)
+            self._finish(lane, frozen or [first])
+        elif (room := await courier.destination(lane)) is None:
+            await courier.wait_for_news()
+        elif not _expired(first):  # finding the room waits out a lost connection
+            letters = frozen or mergeable(lane)
+            await self._send(letters, room, courier)
+            self._finish(lane, letters)
+
+    async def _send(self, letters: list[Letter], room: str, courier: Courier) -> None:
+        surely_unsent = letters[0].batch is None
+        if surely_unsent:
+            await self._freeze(letters, secrets.token_hex(16))
+        threaded = room == letters[0].room and bool(letters[0].context)
+        for number, content in enumerate(contents(letters, threaded)):
+            try:
+                await self._send_part(content, room, f"{letters[0].batch}-{number}", courier)
+            except Trouble as trouble:
+                if trouble.status != 429:
+                    raise
+                self._limited_until = time.monotonic() + trouble.wait
+                if surely_unsent and number == 0:
+                    await self._freeze(letters, None)
+                raise
+
+    async def _send_part(self, content: Json, room: str, transaction: str, courier: Courier) -> None:
+        try:
+            await courier.send(room, content, transaction)
+        except Trouble as trouble:
+            if trouble.status not in (400, 413):
+                raise
+            if not content.pop("m.relates_to", None):
+                log.error("A reply for %s was rejected and is dropped: %s.", room, trouble)
+                return
+            await self._send_part(content, room, transaction, courier)  # a bad thread must not hide a roll
+
+    async def _freeze(self, letters: list[Letter], batch: str | None) -> None:
+        await self._hub.freeze(letters, batch)
+        for letter in letters:
+            letter.batch = batch
+
+    def _finish(self, lane: deque[Letter], letters: list[Letter]) -> None:
+        self._hub.delivered([lane.popleft() for _ in letters])
+
+
+def _expired(letter: Letter) -> bool:
+    return time.time() - letter.written > EXPIRY_SECONDS

@@ -1,0 +1,73 @@
+"""Which rooms are private chats, and where a private letter may go.
+
+A head count never makes a private chat, since a game may have one player. A room is one only if the bot opened it or
+was invited to it as a direct chat, and only while it is closed to everyone else.
+"""
+
+import time
+
+from veneer_adapters.matrix.client import Client, Trouble
+from veneer_adapters.matrix.config import MatrixConfig
+from veneer_adapters.matrix.ids import matches
+from veneer_adapters.matrix.notes import Note
+from veneer_adapters.matrix.rooms import Room, Rooms
+
+INVITATION_SECONDS = 60  # also covers the moment before a new chat shows in a sync
+
+
+class PrivateChats:
+    def __init__(self, config: MatrixConfig, client: Client, rooms: Rooms, peers: Note[dict[str, str]]) -> None:
+        self._config, self._client, self._rooms, self._peers = config, client, rooms, peers
+        self._last_invited: dict[str, float] = {}
+
+    def peer(self, room_id: str) -> str | None:
+        return self._peers.value.get(room_id)
+
+    async def record(self, room_id: str, user: str) -> None:
+        self._peers.value[room_id] = user
+        await self._peers.save()
+
+    async def forget(self, room_id: str) -> None:
+        if self._peers.value.pop(room_id, None):
+            await self._peers.save()
+
+    async def review(self, room_id: str, room: Room) -> None:
+        """A chat that is opened to others becomes a game room for good, if its owner may invite the bot to one."""
+        peer = self.peer(room_id)
+        if peer and not room.is_closed_to_all_but(peer) and matches(peer, self._config.invites_from):
+            await self.forget(room_id)
+
+    async def reach(self, user: str, preferred: str, wanted_at: float) -> str | None:
+        """A chat that this person has joined and nobody else can read; failing that, None, and they are invited."""
+        chats = {
+            room_id: room
+            for room_id, room in self._rooms.joined.items()
+            if self.peer(room_id) == user and room.expects(user) and room.is_closed_to_all_but(user)
+        }
+        for room_id in sorted(chats, key=lambda room_id: (room_id != preferred, room_id)):
+            if chats[room_id].has_joined(user):
+                # Our own view lags by a sync, which is long enough for someone to be let in.
+                now = Room(self._config.user, await self._client.call("GET", "rooms", room_id, "state"))
+                safe = now.is_closed_to_all_but(user) and now.encrypted == chats[room_id].encrypted
+                return room_id if safe and now.has_joined(user) else None
+        # Whoever declines is asked again only for a newer letter.
+        if not chats and wanted_at > self._last_invited.get(user, 0) + INVITATION_SECONDS:
+            await self._open(user)
+        return None
+
+    async def _open(self, user: str) -> None:
+        request = {
+            "preset": "private_chat",
+            "is_direct": True,
+            "invite": [user],
+            "power_level_content_override": {"invite": 100},
+            "initial_state": [{"type": "m.room.encryption", "content": {"algorithm": "m.megolm.v1.aes-sha2"}}],
+        }
+        try:
+            created = await self._client.call("POST", "createRoom", body=request)
+        except Trouble as trouble:
+            if trouble.status not in (0, 429):  # the room may exist though the invitation failed: make no more
+                self._last_invited[user] = time.time()
+            raise
+        self._last_invited[user] = time.time()
+        await self.record(created["room_id"], user)

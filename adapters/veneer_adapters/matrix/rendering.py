@@ -1,0 +1,80 @@
+"""From letters to the content of message events. Every span's text is escaped; only this file writes markup."""
+
+import json
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from veneer_adapters.matrix.client import Json
+from veneer_adapters.matrix.ids import user_of
+from veneer_macros.messages import Letter
+from veneer_macros.replies import Span, plain
+
+LARGEST_CONTENT = 40_000  # bytes of JSON: an event holds 65,536, and encryption adds a third
+PART_LENGTH = 2_500  # characters, of which one can take 12 bytes
+
+_MARKUP = {
+    "name": "<b>{}</b>",
+    "total": "<b>{}</b>",
+    "dropped": "<del>{}</del>",
+    "good": '<span data-mx-color="#1a8f4c">{}</span>',
+    "bad": '<span data-mx-color="#d6453d">{}</span>',
+    "quote": "<i>{}</i>",
+    "code": "<code>{}</code>",
+}
+
+
+def html(reply: Sequence[Span]) -> str:
+    return "".join(_MARKUP.get(style, "{}").format(escape(text)) for style, text in reply).replace("\n", "<br>")
+
+
+def context_for(thread: str | None, event: str) -> str:
+    return f"{thread} {event}" if thread else ""
+
+
+def mergeable(letters: Iterable[Letter]) -> list[Letter]:
+    """The leading letters that fit one event in one thread; the first always counts."""
+    merged: list[Letter] = []
+    size = 0
+    for letter in letters:
+        size += _size(_content([letter]))
+        if merged and (letter.batch or size > LARGEST_CONTENT or _place(letter) != _place(merged[0])):
+            break
+        merged.append(letter)
+    return merged
+
+
+def contents(letters: Sequence[Letter], threaded: bool) -> list[Json]:
+    """One event, unless a single letter is too large: that goes in parts, without markup."""
+    whole = _content(letters)
+    parts = [whole]
+    if _size(whole) > LARGEST_CONTENT:
+        body = whole["body"]
+        parts = [_notice(body[start : start + PART_LENGTH]) for start in range(0, len(body), PART_LENGTH)]
+        parts[0]["m.mentions"] = whole["m.mentions"]
+    thread, _, command = letters[-1].context.partition(" ")
+    if not (thread and threaded):
+        return parts
+    relation = {"rel_type": "m.thread", "event_id": thread, "is_falling_back": True}
+    return [part | {"m.relates_to": relation | {"m.in_reply_to": {"event_id": command}}} for part in parts]
+
+
+def _place(letter: Letter) -> tuple[str, str]:
+    return letter.room, letter.context.partition(" ")[0]
+
+
+def _notice(body: str) -> Json:
+    # Without m.mentions, a name or "@room" in a player's note would notify people.
+    return {"msgtype": "m.notice", "body": body, "m.mentions": {}}
+
+
+def _content(letters: Sequence[Letter]) -> Json:
+    content = _notice("\n".join(plain(letter.spans) for letter in letters))
+    content["format"] = "org.matrix.custom.html"
+    content["formatted_body"] = "<br>".join(html(letter.spans) for letter in letters)
+    if pinged := dict.fromkeys(user for letter in letters for user in map(user_of, letter.pings) if user):
+        content["m.mentions"] = {"user_ids": list(pinged)}
+    return content
+
+
+def _size(content: Json) -> int:
+    return len(json.dumps(content))

@@ -1,0 +1,129 @@
+"""What the bot knows of its rooms, from raw state events: nio's own view keeps lapsed power and misses creators."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from veneer_adapters.matrix.client import Json, mapping, string
+from veneer_adapters.matrix.ids import USER_ID, identity_of
+from veneer_macros.messages import Member
+from veneer_macros.text import fold, one_line
+
+OPERATOR_LEVEL = 50
+_VERSIONS_WITH_ORDINARY_CREATORS = {str(number) for number in range(1, 12)}
+_KEPT = {"m.room.create", "m.room.power_levels", "m.room.encryption", "m.room.join_rules", "m.room.history_visibility"}
+
+
+class Room:
+    """The store's thread reads `roster` while the loop applies events, so entries are replaced, never changed."""
+
+    def __init__(self, bot: str, state: Iterable[Json] = ()) -> None:
+        self._bot = bot
+        self._state: dict[str, Json] = {}
+        self._joined: dict[str, str] = {}  # display names, of everyone but the bot
+        self._invited: set[str] = set()
+        self._by_name: dict[str, tuple[str, ...]] = {}
+        for event in state:
+            self.apply(event)
+
+    def apply(self, event: Json) -> None:
+        kind, key = string(event.get("type")), event.get("state_key")
+        if kind == "m.room.member" and isinstance(key, str) and key != self._bot:
+            self._set_member(key, mapping(event.get("content")))
+        elif kind in _KEPT and key == "":
+            self._state[kind] = event
+
+    @property
+    def encrypted(self) -> bool:
+        return "m.room.encryption" in self._state
+
+    def has_joined(self, user: str) -> bool:
+        return user in self._joined
+
+    def expects(self, user: str) -> bool:
+        return user in self._joined or user in self._invited
+
+    def is_closed_to_all_but(self, user: str) -> bool:
+        """Whether nobody else is here, is invited, or could look in."""
+        return (
+            len(self._joined) + len(self._invited) == self.expects(user)
+            and self._content("m.room.join_rules").get("join_rule", "invite") == "invite"
+            and self._content("m.room.history_visibility").get("history_visibility") != "world_readable"
+        )
+
+    def member(self, user: str) -> Member:
+        name = self._joined.get(user) or user
+        if name != user and (_looks_like_id(name) or len(self._by_name.get(_name_key(name), ())) > 1):
+            name = f"{name} ({user})"
+        return Member(identity_of(user), name, self._is_operator(user))
+
+    def roster(self, name: str) -> Sequence[Member]:
+        return [self.member(user) for user in self._by_name.get(name, ())]
+
+    def _content(self, kind: str) -> Json:
+        return mapping(self._state.get(kind, {}).get("content"))
+
+    def _set_member(self, user: str, content: Json) -> None:
+        old = _keys(user, self._joined[user]) if user in self._joined else set()
+        new: set[str] = set()
+        self._invited.discard(user)
+        if content.get("membership") == "join":
+            self._joined[user] = one_line(string(content.get("displayname")))
+            new = _keys(user, self._joined[user])
+        else:
+            self._joined.pop(user, None)
+            if content.get("membership") == "invite":
+                self._invited.add(user)
+        for key in new - old:
+            self._by_name[key] = (*self._by_name.get(key, ()), user)
+        for key in old - new:
+            if others := tuple(other for other in self._by_name[key] if other != user):
+                self._by_name[key] = others
+            else:
+                del self._by_name[key]
+
+    def _is_operator(self, user: str) -> bool:
+        creation = self._content("m.room.create")
+        creator = self._state.get("m.room.create", {}).get("sender")
+        creators_rule = string(creation.get("room_version", "1")) not in _VERSIONS_WITH_ORDINARY_CREATORS
+        if creators_rule and user in (creator, *creation.get("additional_creators", ())):
+            return True
+        if "m.room.power_levels" not in self._state:
+            return user == creator
+        levels = self._content("m.room.power_levels")
+        level: Any = mapping(levels.get("users")).get(user, levels.get("users_default", 0))
+        try:
+            return int(level) >= OPERATOR_LEVEL  # old rooms may hold levels as strings
+        except (TypeError, ValueError):
+            return False
+
+
+def _name_key(name: str) -> str:
+    return fold(name).removeprefix("@")
+
+
+def _looks_like_id(name: str) -> bool:
+    return USER_ID.fullmatch("@" + _name_key(name)) is not None
+
+
+def _keys(user: str, name: str) -> set[str]:
+    """A display name shaped like an id finds nobody, or it would catch the pills meant for that id."""
+    keys = {_name_key(user), _name_key(user.partition(":")[0])}
+    return keys | {_name_key(name)} if name and not _looks_like_id(name) else keys
+
+
+class Rooms:
+    """The rooms that the bot is in. Nothing is sent unless `current` is set: a room may have become encrypted."""
+
+    def __init__(self) -> None:
+        self.joined: dict[str, Room] = {}
+        self.current = asyncio.Event()
+        self._news = asyncio.Event()
+
+    def synced(self) -> None:
+        self.current.set()
+        self._news.set()
+        self._news = asyncio.Event()
+
+    async def next_sync(self) -> None:
+        await self._news.wait()

@@ -1,0 +1,68 @@
+import random
+
+import pytest
+
+from veneer_adapters.matrix.reading import Typed, read
+
+BOB = "@bob:example.org"
+
+
+def text(body, html=None, **more):
+    return {"msgtype": "m.text", "body": body, **({"formatted_body": html} if html else {}), **more}
+
+
+def pill(label, href=f"https://matrix.to/#/{BOB}"):
+    return f'<a href="{href}">{label}</a>'
+
+
+@pytest.mark.parametrize(
+    ("body", "html", "expected"),
+    [
+        ("!c hide Bob the Bold adv", f"!c hide {pill('Bob the Bold')} adv", f"!c hide {BOB} adv"),
+        ("!c hide @Bob", f"!c hide {pill('@Bob')}", f"!c hide {BOB}"),
+        ("!c hide @Bob", f"!c hide {pill('Bob')}", f"!c hide {BOB}"),
+        ("!c hide Bob", f"!c hide {pill('@Bob')}", f"!c hide {BOB}"),
+        ("!c vs insight insight", f"!c vs insight {pill('insight')}", f"!c vs insight {BOB}"),
+        ("!check hide e", f"!check hide {pill('e')}", f"!check hide {BOB}"),
+        ("!c B & <B>", f"!c {pill('B &amp; &lt;B&gt;')}", f"!c {BOB}"),
+        ("!c Bob", f"!c {pill('Bob', 'https://matrix.to/#/%40bob%3Aexample.org?via=x.org')}", f"!c {BOB}"),
+        ("!c Bob", f"!c {pill('Bob', 'matrix:u/bob:example.org?action=chat')}", f"!c {BOB}"),
+        (f"!c {BOB}", f"!c {pill('bob')}", f"!c {BOB}"),
+        (f"!c [{BOB}](https://matrix.to/#/{BOB})", f"!c {pill(BOB)}", f"!c {BOB}"),
+        (f"!c [Bob [away]](https://matrix.to/#/{BOB}) # Bob", None, f"!c {BOB} # Bob"),
+        (f"!c https://matrix.to/#/{BOB}", None, f"!c {BOB}"),
+        ("!r 2*3*4 # Bob", f"!r 2<em>3</em>4 # {pill('Bob')}", f"!r 2*3*4 # {BOB}"),
+        ("!fight Bob Bob", f"!fight {pill('Bob')} {pill('Bob', 'matrix:u/b2:x.org')}", f"!fight {BOB} @b2:x.org"),
+        ("!c Bob", f"!c {pill('Bob', 'https://matrix.to/#/@x%20adv:x.org')}", "!c Bob"),
+        ("!c Inn", f"!c {pill('Inn', 'https://matrix.to/#/#inn:x.org')}", "!c Inn"),
+    ],
+)
+def test_pills_become_ids(body, html, expected):
+    assert read(text(body, html)).text == expected
+
+
+def test_a_reply_runs_its_own_words_not_the_quoted_ones():
+    reply = {"m.relates_to": {"m.in_reply_to": {"event_id": "$a"}}}
+    html = f"<mx-reply>{pill(BOB)} !roll d6</mx-reply>!sheet {pill('Bob')}"
+    assert read(text(f"> <{BOB}> !roll d6\n> more\n\n!sheet Bob", html, **reply)).text == f"!sheet {BOB}"
+    assert read(text("> quoted\n!roll d6")).text == "> quoted\n!roll d6"
+
+
+def test_an_edit_gives_its_new_text_and_the_original():
+    edit = {"m.relates_to": {"rel_type": "m.replace", "event_id": "$a"}, "m.new_content": text("!roll d8")}
+    assert read(text("* !roll d8", **edit)) == Typed("!roll d8", action=False, edits="$a")
+    assert read(text("!roll d8", **edit | {"m.relates_to": {"rel_type": "m.replace"}})) is None
+
+
+def test_emotes_are_actions_and_notices_are_nothing():
+    assert read(text("rolls [[d6]]", msgtype="m.emote")).action
+    assert read(text("!roll d6", msgtype="m.notice")) is None
+
+
+def test_junk_beside_a_command_does_not_lose_it():
+    chance = random.Random(1)
+    scraps = ["<a", ">", "</a>", "<![", "<!", "&#", "x", "matrix", '"', " href", "=", pill(""), pill("zz"), "]]>"]
+    for _ in range(2000):
+        junk = chance.choice([None, 7, "junk", [], {"rel_type": [], "event_id": {}}])
+        html = "".join(chance.choices(scraps, k=8))
+        assert read(text("!roll d6", html, **{"m.relates_to": junk, "m.new_content": junk})).text == "!roll d6"

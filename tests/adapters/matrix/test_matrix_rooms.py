@@ -1,0 +1,74 @@
+import pytest
+
+from veneer_adapters.matrix.rooms import Room
+
+BOT, ANN, BOB = "@veneer:x.org", "@ann:x.org", "@bob:x.org"
+
+
+def state(kind, content, key="", sender=ANN):
+    return {"type": f"m.room.{kind}", "state_key": key, "sender": sender, "content": content}
+
+
+def member(user, name=None, membership="join"):
+    return state("member", {"membership": membership, "displayname": name}, user)
+
+
+def found(room, name):
+    return [person.identity.removeprefix("matrix:") for person in room.roster(name)]
+
+
+def test_the_roster_follows_names_and_departures():
+    room = Room(BOT, [member(BOT), member(BOB, "Bob the  Bold"), member(ANN, membership="invite")])
+    assert [found(room, name) for name in ("bob the bold", "bob", "bob:x.org")] == [[BOB]] * 3
+    assert found(room, "ann") == []
+    room.apply(member(BOB, "Robert"))
+    assert (found(room, "bob the bold"), found(room, "robert")) == ([], [BOB])
+    room.apply(member(BOB, membership="leave"))
+    assert found(room, "bob") == found(room, "robert") == []
+
+
+def test_a_shared_name_finds_both_and_is_shown_with_the_id():
+    room = Room(BOT, [member(ANN, "Sam"), member(BOB, "sam")])
+    assert [person.name for person in room.roster("sam")] == [f"Sam ({ANN})", f"sam ({BOB})"]
+
+
+def test_an_id_cannot_be_had_by_taking_it_as_a_name():
+    room = Room(BOT, [member(ANN, BOB)])
+    assert found(room, "bob:x.org") == []
+    assert room.member(ANN).name == f"{BOB} ({ANN})"
+
+
+@pytest.mark.parametrize(
+    ("creation", "levels", "operators"),
+    [
+        ({"room_version": "12"}, {}, [ANN]),
+        ({"room_version": "12", "additional_creators": [BOB]}, {}, [ANN, BOB]),
+        ({"room_version": "11", "additional_creators": [BOB]}, {"users": {ANN: 49}}, []),
+        ({"room_version": "11"}, None, [ANN]),
+        ({}, {"users": {BOB: "50"}}, [BOB]),
+        ({}, {"users_default": 50, "users": {ANN: 0}}, [BOB]),
+    ],
+)
+def test_operators(creation, levels, operators):
+    room = Room(BOT, [state("create", creation), *([] if levels is None else [state("power_levels", levels)])])
+    assert [user for user in (ANN, BOB) if room.member(user).operator] == operators
+
+
+def test_power_levels_under_another_key_grant_nothing():
+    assert not Room(BOT, [state("power_levels", {"users": {BOB: 100}}, key=BOB)]).member(BOB).operator
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        member(BOB),
+        member(BOB, membership="invite"),
+        state("join_rules", {"join_rule": "public"}),
+        state("history_visibility", {"history_visibility": "world_readable"}),
+    ],
+)
+def test_what_opens_a_room_to_others(opening):
+    room = Room(BOT, [member(BOT), member(ANN)])
+    assert room.is_closed_to_all_but(ANN)
+    room.apply(opening)
+    assert not room.is_closed_to_all_but(ANN)

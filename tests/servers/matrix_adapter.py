@@ -1,0 +1,142 @@
+"""The Matrix adapter in the test's own event loop, on a hub that only echoes, and a player who can decrypt."""
+
+import asyncio
+import functools
+import itertools
+import time
+from contextlib import asynccontextmanager, suppress
+
+import nio
+from nio.store import SqliteMemoryStore
+
+from tests.servers.matrix import PASSWORD
+from veneer_adapters.matrix.config import MatrixConfig
+from veneer_adapters.matrix.network import MatrixNetwork
+from veneer_macros.messages import Letter
+
+_serials = itertools.count()
+
+
+def in_loop(test):
+    @functools.wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run
+
+
+async def until(predicate):
+    async with asyncio.timeout(60):
+        while not (found := predicate()):  # noqa: ASYNC110 - what it waits for is in another process
+            await asyncio.sleep(0.02)
+    return found
+
+
+def letter(text, room="!room", recipient=None, age=0, **more):
+    spans = [("plain", text)] if isinstance(text, str) else text
+    return Letter("session", next(_serials), "matrix", room, recipient, spans, time.time() - age, **more)
+
+
+class EchoHub:
+    def __init__(self):
+        self.messages, self.done, self.notes, self.announced = [], [], {}, set()
+        self.network = None
+
+    @property
+    def texts(self):
+        return [message.text for message in self.messages]
+
+    def submit(self, message):
+        self.messages.append(message)
+        if message.text.startswith("!"):
+            self._answer(message, f"echo {message.text}")
+
+    async def announce(self, message, reply):
+        if message.id not in self.announced:
+            self.announced.add(message.id)
+            self._answer(message, reply)
+
+    def _answer(self, message, reply):
+        recipient = message.sender.identity if message.private else None
+        self.network.deliver(letter(reply, message.room, recipient, context=message.context))
+
+    async def settled(self):
+        await asyncio.sleep(0)
+
+    async def freeze(self, letters, batch):
+        await asyncio.sleep(0)
+
+    def delivered(self, letters):
+        self.done += letters
+
+    async def recall(self, network, key):
+        return self.notes.get(key)
+
+    async def remember(self, network, key, value):
+        self.notes[key] = value
+
+
+class Adapter:
+    def __init__(self, server, folder):
+        self.user, self.hub, self.folder = server.user("veneer"), EchoHub(), folder / "account"
+        (folder / "password").write_text(PASSWORD)
+        self.settings = {
+            "homeserver": server.url,
+            "user": self.user.id,
+            "password_file": folder / "password",
+            "invites_from": ("*:localhost",),
+        }
+
+    def network(self, **settings):
+        self.hub.network = MatrixNetwork(MatrixConfig(**self.settings | settings), self.hub, self.folder)
+        return self.hub.network
+
+    @asynccontextmanager
+    async def running(self, **settings):
+        network = self.network(**settings)
+        task = asyncio.create_task(network.run())
+        try:
+            yield network
+        finally:
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+
+    async def room_with(self, owner, *others, **options):
+        room = owner.create_room(self.user, *others, **options)
+        for other in others:
+            other.join(room)
+        await until(lambda: owner.membership(room, self.user) == "join")
+        return room
+
+    async def heard(self, player, room, text, **more):
+        event = player.say(room, text, **more)
+        return await until(lambda: next((message for message in self.hub.messages if message.id == event), None))
+
+
+class EncryptingPlayer(nio.AsyncClient):
+    def __init__(self, user):
+        super().__init__(user.server.url, config=nio.AsyncClientConfig(store=SqliteMemoryStore))
+        self.restore_login(user.id, user.device, user.token)
+        self.read = []
+        self.add_event_callback(lambda _room, event: self.read.append(event), nio.RoomMessageNotice)
+
+    async def __aenter__(self):
+        await self.keys_upload()
+        return self
+
+    async def __aexit__(self, *_):
+        await self.close()
+
+    async def say(self, room, text):
+        await self.sync(full_state=True)
+        if self.should_query_keys:
+            await self.keys_query()
+        await self.room_send(room, "m.room.message", {"msgtype": "m.text", "body": text}, None, True)
+
+    async def decrypted(self, count):
+        async with asyncio.timeout(60):
+            while len(self.read) < count:
+                await self.sync(1000)
+        assert all(event.decrypted for event in self.read)
+        return [event.body for event in self.read]
