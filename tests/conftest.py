@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 def empty_room():
     room = Room()
     yield room
-    room.store.close()
+    room.service.close()
 
 
 @pytest.fixture

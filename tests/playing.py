@@ -48,7 +48,7 @@ class Room:
     def send(self, nick, text, *faces, action=False):
         self.script.left.extend(faces)
         message = self.local.message(Line(1, nick, text, action))
-        outcome = self.service.handle([message])[0].outcome if self.service.wants(message) else None
+        outcome = self.service.handle_here([message])[0].outcome if self.service.wants(message) else None
         said = outcome and Said(outcome)
         assert not self.script.left, f"dice left over: {said}"
         assert said is None or "went wrong" not in repr(said)

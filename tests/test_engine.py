@@ -36,6 +36,7 @@ def test_repeats_give_a_result_each(room):
     assert said.text == "#3 ann: 1d6 [3] = 3 vs 4: failure; 1d6 [4] = 4 vs 4: success “twice”"
     assert [each["success"] for each in said.results] == [False, True]
     assert "10,000 dice" in room.refuses("ann", "!roll 5001x 2d6")
+    assert "400,000 characters" in room.refuses("ann", "!roll 10000x " + "1+" * 100 + "1")
     assert len(room.ann("!roll 10000x d6", *[2] * 10_000).text) < 450
 
 
@@ -72,6 +73,7 @@ def test_typed_text_cannot_pass_for_a_result(room, nick, typed, shown):
 def test_each_line_of_a_message_may_be_a_command(room):
     said = room.cy("Here goes.\n!new Cato lore 2\n!check lore", 5)
     assert said.text.split("\n") == ["#3 cy: now playing Cato: Lore 2.", "#4 cy as Cato: Lore [5] +1 = 6"]
+    assert len(room.cy("!roll d6 # oh no :{\n!roll d8", 1, 2).results) == 2
     assert "20 commands" in room.refuses("cy", "!roll d6\n" * 21)
 
 

@@ -1,16 +1,20 @@
 """A chat macro engine for text role-play. `roll("4d6kh3")` is the dice alone; `service.Service` is the whole bot."""
 
 import operator
+import re
 
 from veneer_macros.dice.expression import RollRequest
 from veneer_macros.dice.faces import Cup, Faces, system_face
 from veneer_macros.dice.outcome import Roll, roll_once, survey_request
 from veneer_macros.errors import Refusal
 from veneer_macros.language.caching import cache_short_texts
+from veneer_macros.language.grammar import FRAGMENTS
 from veneer_macros.language.rolls import parse_roll
 from veneer_macros.text import clean
 
 __all__ = ["Refusal", "Roll", "roll"]
+
+_NOTE = re.compile(FRAGMENTS["NOTE"])
 
 
 def roll(expression: str, faces: Faces = system_face) -> Roll:
@@ -20,7 +24,7 @@ def roll(expression: str, faces: Faces = system_face) -> Roll:
 
 @cache_short_texts
 def _prepare(expression: str) -> RollRequest:
-    request = parse_roll(clean(expression).partition("# ")[0].strip())
+    request = parse_roll(_NOTE.split(clean(expression))[0].strip())
     if request.repeat is not None:
         raise Refusal("roll() gives one roll. Call it once for each repeat.")
     survey_request(request)

@@ -18,13 +18,25 @@ def open_text(path: Path) -> TextIO:
         buffered = io.BufferedReader(source, SAMPLE_BYTES)  # type: ignore[type-var]
         sample = buffered.peek(SAMPLE_BYTES)
     except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        raise _unreadable(path, error) from None
     return io.TextIOWrapper(buffered, _encoding(sample), errors="replace")
 
 
 def read_text(path: Path) -> str:
-    with open_text(path) as file:
-        return file.read()
+    try:
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def decode(content: bytes) -> str:
+    from ftfy import guess_bytes
+
+    return guess_bytes(content)[0].removeprefix("\ufeff")
+
+
+def _unreadable(path: Path, error: OSError) -> SetupError:
+    return SetupError(f"Cannot read {path}: {error.strerror}. Check the path.")
 
 
 def _encoding(sample: bytes) -> str:

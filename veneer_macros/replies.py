@@ -17,7 +17,7 @@ Piece = str | Span | list[Span]
 BREAK: Span = ("break", "\n")
 
 _QUOTATION_MARKS = re.compile('["“”„‟″‶〝〞＂❝❞]')
-_TAME_NAME = re.compile(r"[^\s:#“”\"]+|(?!.* as )[^\W\d_][\w '’.,()-]*", re.IGNORECASE)
+_TAME_NAME = re.compile(r"[^\s:#“”\"]+|(?!.* as )[^\W\d_][\w'’.()-]*(?: [\w'’.()-]+){,4}", re.IGNORECASE)
 
 
 @lru_cache(maxsize=256)
@@ -65,6 +65,15 @@ def spans(*pieces: Piece) -> list[Span]:
 
 def joined(pieces: Iterable[Piece], separator: Piece = ", ") -> list[Span]:
     return spans(*[part for piece in pieces for part in (separator, piece)][1:])
+
+
+def abridged(reply: list[Span], most: int) -> list[Span]:
+    """The first line, cut between spans at about `most` characters."""
+    for place, (style, text) in enumerate(reply):
+        most -= len(text)
+        if style == "break" or (most < 0 and place):
+            return [*reply[:place], ("plain", " …")]
+    return reply
 
 
 def plain(reply: Sequence[Span]) -> str:

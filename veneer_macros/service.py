@@ -12,11 +12,12 @@ from veneer_macros.commands.registry import Registry
 from veneer_macros.dice.faces import Faces, system_face
 from veneer_macros.errors import SetupError
 from veneer_macros.messages import LOCAL, Letter, Message
-from veneer_macros.replies import Span, name, spans
+from veneer_macros.odds.desk import OddsDesk
+from veneer_macros.replies import name, spans
 from veneer_macros.session.draft import Draft
 from veneer_macros.store.store import Store
 from veneer_macros.store.transaction import OpenSession, Transaction
-from veneer_macros.table.table import Outcome, Reply
+from veneer_macros.table.outcome import Outcome, Reply
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ def session_of(network: str, room: str) -> str:
 class Service:
     def __init__(self, store: Store, faces: Faces = system_face) -> None:
         self.store = store
+        self.odds = OddsDesk()
         self._faces = faces
         self._registry = Registry()
 
@@ -56,9 +58,21 @@ class Service:
             sorry = spans(name(messages[0].sender.name), ": Something went wrong on my side. Nothing was changed.")
             return self._commit(messages, lambda *_: Outcome(ok=False, replies=[Reply(sorry)]), delivered)
 
-    def announce(self, message: Message, reply: list[Span]) -> Sequence[Letter]:
+    def announce(self, message: Message, replies: list[Reply]) -> Sequence[Letter]:
         """Answer a message with words that are not the engine's."""
-        return self._commit([message], lambda *_: Outcome(ok=False, replies=[Reply(reply)]))[0].letters
+        return self._commit([message], lambda *_: Outcome(ok=False, replies=replies))[0].letters
+
+    def handle_here(self, messages: Sequence[Message]) -> list[Answer]:
+        """For a caller that prints the replies itself, and so can wait for odds."""
+        answers = self.handle(messages)
+        for answer in answers:
+            if answer.outcome and answer.outcome.odds:
+                self.odds.answer(answer.outcome)
+        return answers
+
+    def close(self) -> None:
+        self.odds.close()
+        self.store.close()
 
     def _respond(self, session: Draft, message: Message) -> Outcome | None:
         return engine.respond(session, message, self._registry, self._faces, time.time())
@@ -109,5 +123,5 @@ def _letter(session: OpenSession, message: Message, reply: Reply) -> Letter:
 def _seen_id(message: Message, message_id: str | None) -> str:
     if message_id is None:
         return ""
-    whole = "\n".join((message.network, message.room, message_id))
+    whole = "\n".join((message.network, message.room, message.sender.identity, message_id))
     return blake2b(whole.encode(errors="replace"), digest_size=12).hexdigest()

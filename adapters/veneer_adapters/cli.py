@@ -41,13 +41,13 @@ def play(
 ) -> None:
     """A table in the terminal, kept in your data folder."""
     from veneer_adapters import terminal
-    from veneer_adapters.config import data_folder, default_database
+    from veneer_adapters.folders import default_database
     from veneer_macros.service import Service
     from veneer_macros.store.store import Store
 
     faces = _faces(seed, dice)
-    with closing(Store(db or default_database())) as store:
-        terminal.play(Service(store, faces), room, nick, data_folder() / "history")
+    with closing(Service(Store(db or default_database()), faces)) as service:
+        terminal.play(service, room, nick)
 
 
 @app.command()
@@ -71,9 +71,9 @@ def run(
     show = printing.print_json if output is Format.json else printing.print_text
     # A script can run out, and the lines before that one should stand.
     lines_a_commit = replay.LINES_A_COMMIT if dice is None else 1
-    with open_text(log) as lines, closing(Store(db)) as store:
+    with open_text(log) as lines, closing(Service(Store(db), faces)) as service:
         table = LocalRoom(room, operator or ())
-        tally = replay.replay(lines, Service(store, faces), table, show, db is not None, lines_a_commit)
+        tally = replay.replay(lines, service, table, show, db is not None, lines_a_commit)
     if tally.unread:
         _tell(f"Skipped {counted(tally.unread, 'line')} that did not look like chat; the first is {tally.first_unread}")
     if tally.repeated:

@@ -1,12 +1,12 @@
 """veneer.toml. Relative paths start at the file."""
 
+import os
 import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-import platformdirs
 from msgspec import Meta, Struct
 
 from veneer_adapters.irc.config import IrcConfig
@@ -15,6 +15,7 @@ from veneer_macros.errors import SetupError
 from veneer_macros.files import read_text
 from veneer_macros.language.vocabulary import closest
 from veneer_macros.messages import LOCAL
+from veneer_macros.store.database import sqlite_path
 
 
 class Limits(Struct, forbid_unknown_fields=True):
@@ -34,20 +35,14 @@ class Config(Struct, forbid_unknown_fields=True):
                 raise ValueError(f"the network name {name} is taken; give each network its own")
 
 
+_KINDS = {
+    "str": "text in quotes",
+    "array": 'a list, such as ["one", "two"]',
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+}
 _TABLES: dict[str, type[Struct]] = {"": Config, "irc": IrcConfig, "matrix": MatrixConfig, "limits": Limits}
-
-
-def data_folder() -> Path:
-    folder = platformdirs.user_data_path("veneer", appauthor=False)
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise SetupError(f"Cannot make the data folder {folder}: {error.strerror}. Name a database instead.") from None
-    return folder
-
-
-def default_database() -> str:
-    return str(data_folder() / "veneer.db")
 
 
 def load_config(path: Path) -> Config:
@@ -55,7 +50,7 @@ def load_config(path: Path) -> Config:
 
     def to_path(kind: type, value: Any) -> Path:
         if kind is Path and isinstance(value, str):
-            return folder / Path(value).expanduser()
+            return folder / os.path.expanduser(value)  # noqa: PTH111 (pathlib raises on ~nobody)
         raise TypeError("Expected a path in quotes")
 
     try:
@@ -64,8 +59,8 @@ def load_config(path: Path) -> Config:
         raise SetupError(f'{path} is not valid TOML: {error}. Text goes in straight quotes: nick = "veneer".') from None
     except msgspec.ValidationError as error:
         raise SetupError(f"{path}: {_explain(str(error))}") from None
-    if config.database and "://" not in (file := config.database.removeprefix("sqlite:///")):
-        config.database = str(to_path(Path, file))
+    if config.database:
+        config.database = str(folder / sqlite_path(config.database))
     return config
 
 
@@ -84,4 +79,6 @@ def _explain(problem: str) -> str:
         return f"{where}the key {missing[1]} is missing. Add it."
     if cause == "Expected `array`, got `object`":
         return f"write [[{table}]] with two brackets."
+    if wrong := re.fullmatch(r"Expected `(\w+)[^`]*`, got `\w+`", cause):
+        return f"{where}write {_KINDS.get(wrong[1], wrong[1])}."
     return f"{where}{cause.replace('`', '').rstrip('.')}."

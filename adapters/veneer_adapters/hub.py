@@ -10,11 +10,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
+from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
 
 from veneer_macros.errors import StoreUnavailable
 from veneer_macros.messages import Letter, Message
 from veneer_macros.replies import Span
 from veneer_macros.service import Service
+from veneer_macros.table.outcome import Outcome, Reply
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -38,6 +42,9 @@ class Hub:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="store")
+        self._reckoner = ThreadPoolExecutor(1, thread_name_prefix="odds")
+        self._askers: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._asides: set[asyncio.Task[None]] = set()
         self._networks: dict[str, Network] = {}
         self._waiting: deque[Message] = deque()
         self._delivered: list[Letter] = []
@@ -65,7 +72,7 @@ class Hub:
     async def announce(self, message: Message, reply: list[Span]) -> None:
         """Answer a message in the adapter's own words, through the outbox; once, if it has an id."""
         await self.settled()
-        self._post(await self._store(self._service.announce, message, reply))
+        self._post(await self._store(self._service.announce, message, [Reply(reply)]))
 
     def delivered(self, letters: Iterable[Letter]) -> None:
         """Let letters that were delivered, or have expired, leave the outbox."""
@@ -93,18 +100,32 @@ class Hub:
             if self._waiting:
                 self._wake.set()
             if batch or delivered:
-                for answer in await self._store(self._service.handle, batch, delivered):
+                answers = await self._store(self._service.handle, batch, delivered)
+                for message, answer in zip(batch, answers, strict=True):
                     self._post(answer.letters)
+                    if answer.outcome and answer.outcome.odds:
+                        task = asyncio.create_task(self._answer_odds(message, Outcome(odds=answer.outcome.odds)))
+                        self._asides.add(task)
+                        task.add_done_callback(self._asides.discard)
                 self._committed += len(batch)
                 async with self._progress:
                     self._progress.notify_all()
 
     def close(self) -> None:
         """Once `run` and the networks have stopped: store what is still waiting, for the next start to deliver."""
+        for task in self._asides:
+            task.cancel()
+        self._reckoner.shutdown(cancel_futures=True)
         try:
             self._writer.submit(self._service.handle, list(self._waiting), self._delivered).result()
         finally:
             self._writer.shutdown()
+
+    async def _answer_odds(self, message: Message, outcome: Outcome) -> None:
+        """One request from each person at a time, so that nobody can keep the others waiting long."""
+        async with self._askers.setdefault(message.sender.identity, asyncio.Lock()):
+            await asyncio.get_running_loop().run_in_executor(self._reckoner, self._service.odds.answer, outcome)
+        self._post(await self._store(self._service.announce, replace(message, id=None, edits=None), outcome.replies))
 
     def _post(self, letters: Iterable[Letter]) -> None:
         for letter in letters:

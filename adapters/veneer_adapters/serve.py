@@ -7,7 +7,8 @@ import signal
 from pathlib import Path
 from urllib.parse import quote
 
-from veneer_adapters.config import Config, default_database
+from veneer_adapters.config import Config
+from veneer_adapters.folders import default_database
 from veneer_adapters.hub import Hub, Network
 from veneer_macros.errors import SetupError
 from veneer_macros.service import Service
@@ -24,8 +25,11 @@ def serve(config: Config) -> None:
     for package in ("veneer_adapters", "veneer_macros"):
         logging.getLogger(package).setLevel(logging.INFO)
     database = config.database or default_database()
-    with contextlib.closing(Store(database)) as store, contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
-        asyncio.run(_run(config, Service(store), sqlite_path(database).parent))
+    with (
+        contextlib.closing(Service(Store(database))) as service,
+        contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError),
+    ):
+        asyncio.run(_run(config, service, sqlite_path(database).parent))
 
 
 async def _run(config: Config, service: Service, folder: Path) -> None:

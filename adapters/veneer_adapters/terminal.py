@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from veneer_adapters.folders import data_folder
 from veneer_adapters.local import LocalRoom
 from veneer_adapters.logs.lines import Line, read_line
 from veneer_macros.commands.registry import BUILT_IN
@@ -13,10 +14,10 @@ from veneer_macros.files import open_text
 from veneer_macros.replies import Span, plain
 from veneer_macros.rules.registry import GAMES
 from veneer_macros.service import Service
-from veneer_macros.table.table import Reply
+from veneer_macros.table.outcome import Reply
 
 WELCOME = """\
-A table of your own; sheets and rolls are kept. You are {nick}, and the GM. Try:
+A table of your own; sheets and rolls are kept. You are the GM. Try:
 
   !new Asha personality 3, persuade 2
   <bob> !new Bjorn awareness 2, insight 2
@@ -37,21 +38,21 @@ _COLOURS = {
 }
 
 
-def play(service: Service, room: str, nick: str, history: Path) -> None:
+def play(service: Service, room: str, nick: str) -> None:
     table = LocalRoom(room, [nick])
     interactive = sys.stdin.isatty()
     render: Callable[[list[Span]], str] = coloured if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else plain
     if interactive:
-        print(WELCOME.format(nick=nick))
-    for number, typed in enumerate(_prompted(nick, history) if interactive else open_text(Path("-")), 1):
+        print(WELCOME)
+    for number, typed in enumerate(_prompted(nick) if interactive else open_text(Path("-")), 1):
         action = typed.startswith("/me ")
         line = read_line(number, typed) or Line(number, nick, typed.removeprefix("/me ").strip(), action)
         message = table.message(line)
-        outcome = service.handle([message])[0].outcome if service.wants(message) else None
+        outcome = service.handle_here([message])[0].outcome if service.wants(message) else None
         for reply in outcome.replies if outcome else ():
             print(_addressed(reply) + render(reply.spans), flush=True)
-        if interactive and outcome is None and line.text.startswith("!"):
-            print("(No answer: in a chat room that would be left to other bots. Try !help)")
+        if interactive and outcome is None and line.text and not line.action:
+            print("(That is no command here, so the bot stays quiet. !help lists them.)")
 
 
 def _addressed(reply: Reply) -> str:
@@ -65,7 +66,7 @@ def coloured(spans: list[Span]) -> str:
     )
 
 
-def _prompted(nick: str, history: Path) -> Iterator[str]:
+def _prompted(nick: str) -> Iterator[str]:
     from prompt_toolkit import PromptSession
     from prompt_toolkit.completion import WordCompleter
     from prompt_toolkit.history import FileHistory
@@ -74,7 +75,7 @@ def _prompted(nick: str, history: Path) -> Iterator[str]:
     fields = {field.key for game in GAMES for field in game.fields.values}
     completer = WordCompleter(sorted(commands | fields), ignore_case=True, pattern=re.compile(r"[^\s,]+"))
     session: PromptSession[str] = PromptSession(
-        f"<{nick}> ", history=FileHistory(history), completer=completer, complete_while_typing=False
+        f"<{nick}> ", history=FileHistory(data_folder() / "history"), completer=completer, complete_while_typing=False
     )
     while True:
         try:

@@ -45,6 +45,7 @@ def test_a_log_run_again_applies_only_what_is_new(veneer):
     roll = "<ann> !roll d6\n"
     assert lines_answered(roll * 2) == [1, 2]
     assert lines_answered(roll * 3) == [3]
+    assert lines_answered("<bob> another night\n" + roll) == [2]
     assert lines_answered(roll, room="two") == [1]
 
 
@@ -66,6 +67,7 @@ def test_play_keeps_its_table(veneer):
         ("run - --db notes.txt", "not a database"),
         ("run - --db nowhere/a.db", "folder that exists"),
         ("run - --db mysql://ann:secret@127.0.0.1/x", "mysql://"),
+        ("run - --db ~nobody-here/a.db", "folder that exists"),
         ("paly", "play"),
         ("serve", "no veneer.toml"),
         ("serve --config notes.txt", "not valid TOML"),

@@ -30,7 +30,7 @@ def test_the_example_config_loads():
         ("colour = 1", "The keys are database"),
         ("[[irc]]", "the key url is missing"),
         ('[irc]\nurl = "irc://127.0.0.1"', "two brackets"),
-        (IRC + "nick = 3", "in irc number 1, nick: Expected str"),
+        (IRC + "nick = 3", "in irc number 1, nick: write text in quotes"),
         (IRC + IRC, "is taken"),
         ("[limits]\ncommands_per_minute = -1", "commands_per_minute"),
     ],

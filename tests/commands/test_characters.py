@@ -11,6 +11,10 @@ from veneer_macros.rules.thin_veneer import facts
         ("Mira lore 2", "Mira"),
         ("Mira, lore: 2", "Mira"),
         ("Will of the Hills lore=2", "Will of the Hills"),
+        ("Sir Brawn the Bold lore 2", "Sir Brawn the Bold"),
+        ("Kit Lore, lore to 2 and craft 1.", "Kit Lore"),
+        ("Zed arm heavy lore 2", "Zed"),
+        ("Lady Me agility 1 lore 2", "Lady Me"),
         ("Guard 2 lor +2", "Guard 2"),
         ("Jean-Luc d’Arc caste noble lore (1+1)", "Jean-Luc d’Arc"),
         ("Mira melee brawn 1 lore 2", "Mira"),
@@ -30,6 +34,11 @@ def test_where_a_name_ends(room, typed, name):
     [
         ("Mira personalty 3", "Did you mean Personality"),
         ("Mira strength 3", "no field called “strength”"),
+        ("agility 3, stealth 2", "name comes first"),
+        ("Lyra armr heavy", "Did you mean armour"),
+        ("Mira agility3", "Did you mean Agility"),
+        ("Tom sorcerer", "missing"),
+        ("very hard", "commands use"),
         ("BJORN", "already a character"),
         ("Ｂjorn", "already a character"),
         ("bob", "another player's name"),
@@ -98,6 +107,11 @@ def test_an_export_rebuilds_the_sheet_in_irc_sized_lines(room):
     elsewhere = Room()
     elsewhere.gm("\n".join(lines))
     assert elsewhere.gm("!sheet").results == room.ann("!sheet").results
+
+
+@pytest.mark.parametrize("typed", ["Ash", "to Ash", "Asha to Ash", '"Asha" "Ash"', "@ann Ash"])
+def test_ways_to_rename(room, typed):
+    assert "Asha is now called Ash." in room.ann(f"!rename {typed}")
 
 
 def test_a_players_quota(room):

@@ -11,13 +11,26 @@ EXAMPLES = [
 EXAMPLES += [(game, command, example) for game in GAMES for command in game.commands for example in command.examples]
 
 
+NAMED, FIGHTING, CHALLENGED = ("gm", "!gm add @gm"), ("gm", "!fight @bob in order"), ("bob", "!fight @gm")
+PREPARED = {
+    **dict.fromkeys(["next", "yield", "attack", "shoot", "hinder", "assist", "dash", "act", "move"], (FIGHTING,)),
+    **dict.fromkeys(["accept", "decline"], (CHALLENGED,)),
+    **dict.fromkeys(["secret", "blind"], (NAMED,)),
+    "reveal": [NAMED, ("bob", "!secret roll d6")],
+    "adjust": [("gm", "!counter hp 9")],
+}
+
+
 @pytest.mark.parametrize(("game", "command", "example"), EXAMPLES, ids=[example for *_, example in EXAMPLES])
 def test_every_example_in_the_help_runs(game, command, example):
     room = Room(faces=seeded_faces(1))
     room.gm(f"!new {game.sample_sheet}")
     room.bob("!new Bjorn")
+    for nick, typed in PREPARED.get(command.name, ()):
+        room.accepts(nick, typed)
     assert f"!{example}" in room.gm(f"!help {command.name}")
     room.gm(f"!{example}")
+    room.service.close()
 
 
 def test_help_lists_every_command(room):

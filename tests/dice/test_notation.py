@@ -41,7 +41,7 @@ def scripted(expression, faces):
         ("d6rr<2", [2], "1d6rr<2 [2] = 2"),
         ("2d6!>=5", [5, 1, 6, 2], "2d6!>=5 [5!, 6!, 2, 1] = 14"),
         ("d6e3", [3, 6], "1d6!3 [3!, 6] = 9"),
-        ("dF!", [3, 1], "1dF! [1!, -1] = 0"),
+        ("dF!", [3, 1], "1dF! [+!, -] = 0"),
         ("2d6!kh2", [6, 3, 4], "2d6!kh2 [6!, 4, ~3~] = 10"),
         ("2d6min2max5", [1, 6], "2d6mi2ma5 [1→2, 6→5] = 7"),
         ("3d10cs>7", [7, 8, 10], "3d10cs>7 [~7~, 8, 10] = 2"),
@@ -56,6 +56,9 @@ def scripted(expression, faces):
         ("d6 [cold] × 2", [3], "1d6 [3] “cold” * 2 = 6"),
         ("2 d6\u00a0– 1", [3, 3], "2d6 [3, 3] - 1 = 5"),
         ("\x0304d6\x03 keen edge", [3], "1d6 [3] = 3"),
+        ("3d6 k thx", [1, 2, 3], "3d6 [1, 2, 3] = 6"),
+        ("d20 adv vs 10 dis", [3], "1d20 [3] = 3 vs 10: failure"),
+        ("d20 with advantage", [3, 4], "2d20kh1 [~3~, 4] = 4"),
         ("0d6", [], "0d6 [] = 0"),
     ],
 )
@@ -78,7 +81,15 @@ def test_notation(expression, faces, shown):
         ("4d6 kh 3", "but not"),
         ("4d6 drop lowest", "but not"),
         ("d6 d8", "but not"),
-        ("4d6d1", "cannot read"),
+        ("4d6d1", "dl or dh"),
+        *[
+            (f"2d20 {words}", "but not")
+            for words in ("plus 5", "＋ 5", "v 15", "advantge", "best 1", "exploding", "x2")
+        ],
+        ("(1,000)d6", "no commas"),
+        ("2d6! >= 5", "2d6!>=5"),
+        ("6d6cſ>3", "cannot read"),
+        ("(1[)]+" * 120 + "1" + ")" * 120, "32 levels"),
         ("(d6+1", "do not pair"),
         ("d6*1.5", "whole numbers"),
         ("d6/(3-3)", "divides by zero"),

@@ -1,20 +1,27 @@
 """Reading the journal."""
 
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec.structs import replace
+
 from veneer_macros.dice.wording import BRIEF, FULL, word_throws
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
-from veneer_macros.replies import BREAK, quote, spans
+from veneer_macros.replies import BREAK, Span, abridged, joined, quote, spans
 from veneer_macros.session.journal import Entry
+from veneer_macros.table import people, rights
 from veneer_macros.table.command import command
 from veneer_macros.table.table import Table
 from veneer_macros.text import shorten
 
 RECENT = 200
+LONGEST_HISTORY = 20
 
 
 def read_entry(table: Table, words: Words) -> Entry | None:
     """The entry whose number is given, as 7 or #7; None if no number is."""
-    typed = words.rest().removeprefix("#").strip()
+    typed = words.rest().removeprefix("#").strip() or (words.call.note if words.call.note.isdecimal() else "")
     if not typed:
         return None
     if not (typed.isdecimal() and len(typed) < 16):
@@ -24,16 +31,57 @@ def read_entry(table: Table, words: Words) -> Entry | None:
     raise Refusal(f"There is no #{typed} in this room.")
 
 
+def public_entries(table: Table, most: int) -> Iterator[Entry]:
+    return (entry for entry in table.session.journal(most) if entry.public)
+
+
+def _marked(entry: Entry) -> list[Span]:
+    return spans("(undone) " if entry.undone else "", entry.reply)
+
+
 @command("why [NUMBER]", "Shows a roll in full, with the rules that decided it.", "why", "why 1")
 def why(table: Table, words: Words) -> None:
-    entry = read_entry(table, words) or next((each for each in table.session.journal(RECENT) if each.throws), None)
+    entry = read_entry(table, words) or next((each for each in public_entries(table, RECENT) if each.throws), None)
     if entry is None:
         return table.say("There is no roll to explain.")
+    if not rights.may_see(table, entry):
+        return table.say(f"#{entry.number} is hidden.")
     reasons = list(dict.fromkeys(entry.reasons))
     if sum(len(faces) for _, faces in entry.throws) > BRIEF // 3:
         reasons.append(f"The dice as drawn: {word_throws(entry.throws, FULL)}")
-    explanation = f" {shorten('. '.join(reasons), 2000)}." if reasons else ""
-    return table.say("About ", entry.reply, BREAK, spans("Typed ", quote(entry.text), ".", explanation))
+    explanation = f" {shorten('. '.join(reasons), 3000)}." if reasons else ""
+    tell = table.say if entry.public else table.whisper
+    return tell("About ", _marked(entry), BREAK, "Typed ", quote(entry.text), ".", explanation)
 
 
-COMMANDS = (why,)
+@command(
+    "history [COUNT] [@player]", "Shows the latest public rolls, with undone ones marked.", "history", "history 10 @bob"
+)
+def history(table: Table, words: Words) -> None:
+    count, author = 5, None
+    while words.more():
+        if (number := words.optional_number("History")) is None:
+            author = people.require_person(table, words).person
+        else:
+            count = number
+    if not 1 <= count <= LONGEST_HISTORY:
+        raise Refusal(f"History shows 1 to {LONGEST_HISTORY} rolls.", example="history 10")
+    rolls = (each for each in public_entries(table, RECENT * 5) if each.throws and author in (None, each.author))
+    lines = [spans("· ", abridged(_marked(each), 300)) for each in islice(rolls, count)]
+    if not lines:
+        return table.say("There are no public rolls to show.")
+    return table.say("The latest rolls:", BREAK, joined(reversed(lines), BREAK))
+
+
+@command("reveal [NUMBER]", "Publishes a hidden roll.", "reveal", gm_only=True, typed_only=True)
+def reveal(table: Table, words: Words) -> None:
+    hidden = (each for each in table.session.journal(RECENT * 5) if not (each.public or each.undone))
+    entry = read_entry(table, words) or next(hidden, None)
+    if entry is None or entry.public:
+        raise Refusal("There is no hidden roll to reveal." if entry is None else f"#{entry.number} is not hidden.")
+    table.session.entries[entry.number] = replace(entry, revealed=True)
+    table.entry.undoable = "no"
+    table.say("reveals ", _marked(entry))
+
+
+COMMANDS = (why, history, reveal)

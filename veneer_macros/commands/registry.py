@@ -3,7 +3,21 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from veneer_macros.commands import characters, journal, manual, rolls, room
+from veneer_macros.commands import (
+    characters,
+    conditions,
+    fights,
+    gm,
+    journal,
+    manual,
+    offers,
+    rolls,
+    room,
+    sheets,
+    status,
+    summaries,
+    undo,
+)
 from veneer_macros.errors import Refusal
 from veneer_macros.language.vocabulary import closest
 from veneer_macros.replies import joined, quote
@@ -14,13 +28,15 @@ from veneer_macros.table.table import Table
 
 TOPICS: dict[str, tuple[Command, ...]] = {
     "Dice": rolls.COMMANDS,
-    "Characters": characters.COMMANDS,
-    "Journal": journal.COMMANDS,
+    "Characters": characters.COMMANDS + sheets.COMMANDS + conditions.COMMANDS,
+    "Fights": fights.COMMANDS + offers.COMMANDS + status.COMMANDS,
+    "GM": gm.COMMANDS,
+    "Journal": journal.COMMANDS + undo.COMMANDS + summaries.COMMANDS,
     "Room": room.COMMANDS + manual.COMMANDS,
 }
 
 
-_GLUED_ROLL = re.compile(r"r(?:oll)?(\d{0,5}d\d{1,7})")
+_GLUED_ROLL = re.compile(r"r(?:oll)?\d*d\d[\w-]*")
 
 
 def _by_name(commands: Iterable[Command]) -> dict[str, Command]:
@@ -43,8 +59,8 @@ class Registry:
         return TOPICS | ({table.game.title: table.game.commands} if table.game.commands else {})
 
     def unknown(self, table: Table, name: str) -> Refusal | None:
-        if glued := _GLUED_ROLL.fullmatch(name):
-            return Refusal("Put a space before the dice.", example=f"roll {glued[1]}")
+        if _GLUED_ROLL.fullmatch(name):
+            return Refusal("Put a space before the dice.", example="roll 2d6+3")
         close = closest(name, [known for known in BUILT_IN[table.game.key] if len(known) > 2])
         if not close:
             return None

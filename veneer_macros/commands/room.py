@@ -1,5 +1,7 @@
 """A room's settings."""
 
+import re
+
 from msgspec.structs import replace
 
 from veneer_macros.errors import Refusal
@@ -10,13 +12,19 @@ from veneer_macros.replies import code, joined, spans
 from veneer_macros.session.entities import Settings, Value
 from veneer_macros.table import rights
 from veneer_macros.table.command import command
+from veneer_macros.table.encounters import TURN_TIMEOUT
 from veneer_macros.table.game import Switch
 from veneer_macros.table.table import Table
 
 
+def _after_name(words: Words) -> str:
+    name = words.tokens[words.at - 1]
+    return re.sub(r"^\w*(?:\s*[=:](?=\s*\S))?", "", words.call.rest[name.start :]).strip()
+
+
 def _read_prefix(words: Words) -> str:
     # Some of the symbols are separators to the tokeniser, so this reads the typed text.
-    prefix = words.call.rest.split()[-1].strip("\"“”'")
+    prefix = _after_name(words).strip("\"“”'")
     if not 1 <= len(prefix) <= 3 or any(symbol not in PREFIX_SYMBOLS for symbol in prefix):
         raise Refusal("A prefix is one to three of ", code(PREFIX_SYMBOLS), example="config prefix ?")
     words.at = len(words.tokens)
@@ -43,13 +51,13 @@ def save_settings(table: Table, settings: Settings) -> None:
     "config prefix ?",
 )
 def config(table: Table, words: Words) -> None:
-    switches, settings = (PREFIX, *table.game.switches), table.settings
+    switches, settings = (PREFIX, TURN_TIMEOUT, *table.game.switches), table.settings
     if not words.more():
         values = joined(spans(f"{switch} ", code(str(_value(switch, settings)))) for switch in switches)
         return table.say(f"This room plays {table.game.title}, with ", values)
     switch = Vocabulary("switch", {each.name: each for each in switches}).require(words)
     old = code(str(_value(switch, settings)))
-    if len(words.call.rest.split()) == words.at and not words.more():
+    if words.peek() is None and not (switch is PREFIX and _after_name(words)):
         return table.say(f"{switch} is ", old, f": {switch.summary}.")
     rights.require_gm(table, "change this room's switches")
     value = switch.read(words)
@@ -61,4 +69,19 @@ def config(table: Table, words: Words) -> None:
     return table.say(f"{switch} ", old, " → ", code(str(value)))
 
 
-COMMANDS = (config,)
+@command("game [NAME]", "Shows this room's game. A GM may change it; each game's sheets are kept.", "game")
+def game(table: Table, words: Words) -> None:
+    games = table.sitting.catalogue.games
+    if not words.more():
+        return table.say(f"This room plays {table.game.title}. The games are ", joined(map(code, games)), ".")
+    rights.require_gm(table, "change the game")
+    names = {spelled: key for key, each in games.items() for spelled in (key, each.title)}
+    chosen = Vocabulary("game", names).require(words)
+    words.finish()
+    save_settings(table, replace(table.settings, game=chosen))
+    return table.say(
+        f"This room now plays {table.game.title}. Start with ", table.typed("new"), " or ", table.typed("rules"), "."
+    )
+
+
+COMMANDS = (config, game)

@@ -99,6 +99,19 @@ class RollRequest(Struct, frozen=True, gc=False):
     note: str = ""
 
 
+def summed(terms: list[Expression]) -> Expression:
+    """One expression of terms that each carry their own sign."""
+    items, operators = [terms[0]], ""
+    for term in terms[1:]:
+        if isinstance(term, Negative) or (isinstance(term, Number) and term.value < 0):
+            items.append(term.inner if isinstance(term, Negative) else Number(-term.value))
+            operators += "-"
+        else:
+            items.append(term)
+            operators += "+"
+    return Chain(tuple(items), operators)
+
+
 def substitute(expression: Expression, value_of: Callable[[Variable], Expression]) -> Expression:
     match expression:
         case Variable():

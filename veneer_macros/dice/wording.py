@@ -23,8 +23,12 @@ def word(rolled: Rolled, most: int = BRIEF) -> list[Span]:
 
 def word_throws(throws: list[Throw], most: int = BRIEF) -> str:
     """Bare faces, for dice whose roll was never finished."""
-    faces = [f"d{sides} [{face}]" for sides, drawn in throws for face in drawn]
-    return ", ".join(faces[:most]) + (f", … {len(faces) - most:,} more" if len(faces) > most else "")
+    shown, room = [], most
+    for sides, faces in throws:
+        if room > 0:
+            shown.append(f"d{sides} {faces[:room]}")
+        room -= len(faces)
+    return ", ".join(shown) + (f", and {-room:,} more" if room < 0 else "")
 
 
 def _word(rolled: Rolled, line: list[Span], room: int) -> int:
@@ -86,7 +90,8 @@ def _word_dice(rolled: Rolled, line: list[Span], room: int) -> int:
             if not isinstance(die, Die):
                 text += _FATE[die]
                 continue
-            face = str(die.face) if die.face == die.total else f"{die.face}→{die.total}"
+            face = _FATE[die.face] if term.fate else str(die.face)
+            face += "" if die.face == die.total else f"→{die.total}"
             face += "!" if die.exploded else ""
             if die.kept:
                 text += face

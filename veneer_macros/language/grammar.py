@@ -8,6 +8,7 @@ from parsimonious.exceptions import ParseError
 from parsimonious.grammar import Grammar
 
 from veneer_macros import limits
+from veneer_macros.language.keywords import ADVANTAGE, DISADVANTAGE, VERSUS
 
 Node = Any
 """A parsimonious node. Its stubs do not know that a regex node has a `match`."""
@@ -20,17 +21,19 @@ FRAGMENTS = {
     "QUOTED": r"[\x22“”„][^\x22“”„\n]*+[\x22“”]",
     "SINGLE_QUOTED": r"[\x27‘][^\n]{1,80}?[\x27’](?![^\s,;])",
     "NOTE": r"(?<![^\W\d])#(?:\s|$)",
-    "EDGE": r"(?:adv|advantage|dis|disadv|disadvantage)\b",
+    "EDGE": rf"(?:{'|'.join(sorted(ADVANTAGE | DISADVANTAGE))})\b",
+    "VERSUS": "|".join(map(re.escape, sorted(VERSUS, reverse=True))),
     "COMPARISON": r"[<>=!]=|[<>=≥≤≠]",
     "MODIFIER": (
-        rf" *+(?:k[hl]?\d*|[dp][hl]\d*|(?:ro|rr|cs) *{_PICK} *-?\d+|[re]{_PICK}\d+|m(?:in?|ax?)\d+)"
+        r"(?:k[hl]?|[dp][hl])\d*| ++(?:k[hl]?|[dp][hl])(?:\d+|(?! +[a-z]))"  # not the k of "3d6 k thx"
+        rf"| *+(?:(?:ro|rr|cs) *{_PICK} *-?\d+|[re]{_PICK}\d+|m(?:in?|ax?)\d+)"
         rf"|(?: ++(?!!=))?!(?:{_PICK}\d+)?"
     ),
 }
 
 _source = Path(__file__).with_name("grammar.peg").read_text(encoding="utf-8")
 RULES = Grammar(re.sub(r"<<([A-Z_]+)>>", lambda found: FRAGMENTS.get(found[1], ""), _source))
-_BRACKETS = re.compile(r"[(){}]")
+_BRACKETS = re.compile(r"\[[^\[\]\n]*\]|[(){}]")  # a label's brackets are text
 
 
 def match(rule: str, text: str, start: int = 0, nests: bool = True) -> Node | None:
@@ -41,10 +44,12 @@ def match(rule: str, text: str, start: int = 0, nests: bool = True) -> Node | No
         return RULES[rule].match(text, start)
     except ParseError:
         return None
+    except RecursionError:
+        raise limits.NESTING.refusal() from None
 
 
 def _check_nesting(text: str) -> None:
     depth = 0
     for bracket in _BRACKETS.findall(text):
-        depth = depth + 1 if bracket in "({" else max(depth - 1, 0)
+        depth = max(depth + (bracket in "({") - (bracket in ")}"), 0)
         limits.NESTING.check(depth)

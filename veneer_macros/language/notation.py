@@ -112,6 +112,8 @@ def _build_parentheses(node: Node, modifiers: str = "") -> Expression:
         raise Refusal(code("abs"), " takes one value.", example="roll abs(1d6 - 1d6)")
     if any(function or keep.kind not in KEEPS for keep in keeps):
         raise Refusal("After parentheses you can only keep or drop.", example="roll (1d20, 1d12)kh1")
+    if len(items) > 1 and not (keeps or function):
+        raise Refusal("A list needs a keep or drop after it, and numbers have no commas.", example="roll (d20, d12)kh1")
     if keeps and len(items) == 1:
         raise Refusal("To keep or drop, list several values, or leave the parentheses out.", example="roll 4d6kh3")
     return Group(items, keeps, function)

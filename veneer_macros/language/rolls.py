@@ -6,15 +6,28 @@ from veneer_macros import limits
 from veneer_macros.dice.expression import KEEPS, Chain, Dice, Expression, Labelled, Modifier, Number, RollRequest
 from veneer_macros.errors import Refusal
 from veneer_macros.language.grammar import FRAGMENTS, MINUS, match
+from veneer_macros.language.keywords import ADVANTAGE, DISADVANTAGE
 from veneer_macros.language.notation import COMPARISON_SPELLINGS, build_size, build_sum
 from veneer_macros.replies import code, quote
 
-_LOOKS_LIKE_NOTATION = re.compile(
-    rf"""^(?:[\d+*/×÷^%<>=!≥≤≠)\[\]$]|{MINUS}|\.\d|\((?!\w[^\d()]*\))|(?:vs|dc|keep|drop|re-?roll|explode|x|d)\b)
-    | \+\s*\d | (?<!\w){MINUS}\s*\d | \b\d*d[\d%] | (?:\b(?:vs|dc)|[<>]=?)\s*\d | \b{FRAGMENTS["EDGE"]}
-    | ^(?:k[hl]?|[dp][hl]|r[or]?|cs|m[ia]|min|max|e|x)(?:\s*[\d<>=]) | ^(?:r[or]|cs)\b | \b(?:k[hl]|dl)\d*\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
+# Words after a roll that were surely meant to change it, each with an example of how to write that.
+_MEANT_AS_NOTATION = [
+    (re.compile(pattern, re.IGNORECASE), example)
+    for pattern, example in (
+        (r"^(?:x|times) ?\d", "roll 2x 1d6"),
+        (r"^(?:keep|best|top|highest|worst|lowest)\b|\bk[hl]\d*\b|^k ?\d", "roll 4d6kh3"),
+        (r"^drop\b|\bdl\d*\b|^[dp][hl] ?\d", "roll 4d6dl1"),
+        (r"^re-?roll|^r[or]\b|^r[or]? ?[\d<>=]", "roll 2d6ro1"),
+        (r"^explod|^e ?\d|^!", "roll 3d6!"),
+        (r"^cs\b|^cs\d", "roll 6d10cs>=8"),
+        (r"^m(?:in?|ax?) ?\d", "roll 3d6mi2"),
+        (rf"\b{FRAGMENTS['EDGE']}|^(?:dis)?advant", "roll 1d20+5 adv"),
+        (r"^(?:vs|dc)\b|(?:\b(?:vs?|dc)|[<>]=?) ?\d|^[<>=≥≤≠]", "roll 1d20+5 vs 15 # a note"),
+        (rf"^(?:\+|{MINUS}) ?[^\W\d]", "check SKILL"),
+        (rf"^(?:plus|minus|times|d)\b|\+ ?\d|(?<!\w){MINUS} ?\d|\b\d*d[\d%]", "roll 1d20 + 1d6 - 2 # a note"),
+        (r"^[\d*/×÷^%)\[\]$]|^\([^)]*\d|^[^\w#\"“'(]\W*\d|^[+-]", "roll 1d20+5 # 2nd try"),
+    )
+]
 
 
 def parse_roll(text: str) -> RollRequest:
@@ -32,12 +45,13 @@ def parse_roll(text: str) -> RollRequest:
         return RollRequest(expression, times)
     target, remark = ending.children
     edge, note = remark.match.groups()
-    if note and _LOOKS_LIKE_NOTATION.search(note):
-        raise _unread(text[: remark.start], note)
+    for pattern, example in _MEANT_AS_NOTATION if note else ():
+        if pattern.search(note):
+            raise _unread(text[: remark.start], note, example)
     comparison, against = "", None
     if target.children:
         head, other = target.children[0].children
-        edge = edge or head.match["edge"]
+        edge += head.match["edge"]
         comparison = COMPARISON_SPELLINGS.get(head.match["comparison"], head.match["comparison"])
         against = build_sum(other)
         if comparison[0].isalpha():
@@ -45,15 +59,13 @@ def parse_roll(text: str) -> RollRequest:
         elif _is_several_dice(expression):
             tail = f"{comparison}{other.text}"[:40]
             dice = main.text[:40]
+            other_way = code(dice + tail if dice.endswith("!") else f"{dice}cs{tail}")
             raise Refusal(
-                "Write ",
-                code(f"({dice}){tail}"),
-                " to compare the sum, or ",
-                code(f"{dice}cs{tail}"),
-                " to count dice.",
+                "Write ", code(f"({dice}){tail}"), " to compare the sum, or ", other_way, " to test each die."
             )
-    if edge:
-        expression = _with_edge(expression, edge.strip().lower().startswith("adv"))
+    edges = set(edge.lower().split())
+    if (advantage := bool(edges & ADVANTAGE)) != bool(edges & DISADVANTAGE):
+        expression = _with_edge(expression, advantage)
     return RollRequest(expression, times, comparison, against, note)
 
 
@@ -84,10 +96,12 @@ def _not_dice(text: str) -> Refusal:
         return Refusal("The parentheses in ", quote(text, 60), " do not pair up.", example="roll (1d4+1)*2")
     if re.search(r"\d\.\d", text):
         return Refusal("Dice take whole numbers only.", example="roll 1d6*3/2")
+    if re.search(r"d\d+d\d", text, re.IGNORECASE):
+        return Refusal("To drop dice, say which: ", code("dl"), " or ", code("dh"), ".", example="roll 4d6dl1")
     return Refusal("I cannot read ", quote(text, 60), " as dice.", example="roll 4d6kh3+2")
 
 
-def _unread(understood: str, rest: str) -> Refusal:
+def _unread(understood: str, rest: str, example: str) -> Refusal:
     if len(rest) == 1 and not rest.isalnum():
         return Refusal("The roll ends in ", quote(rest), " with nothing to go with it.", example="roll 1d20 + 2")
     if re.search(r"\d\.\d", rest) or rest.count("(") != rest.count(")"):
@@ -97,6 +111,6 @@ def _unread(understood: str, rest: str) -> Refusal:
         quote(understood, 60),
         " but not ",
         quote(rest, 60),
-        ". Keep the arithmetic together, and put a note after a #.",
-        example="roll 1d20+5 vs 15 # 2nd try",
+        ". If that is a note, put it after a # and a space.",
+        example=example,
     )

@@ -27,7 +27,10 @@ def closest(typed: str, names: Iterable[str]) -> list[str]:
     from rapidfuzz.distance import OSA  # only mistakes pay for the import
 
     allowed = 0 if len(typed) < 3 else 1 if len(typed) < 7 else 2
-    distances = {name: OSA.distance(typed, name, score_cutoff=allowed) for name in names}
+    distances = {name: OSA.distance(typed, name, score_cutoff=2) for name in names}
+    for name, distance in distances.items():
+        if distance == 2 == len(name) - len(typed) and len(typed) > 3 and name[0] == typed[0]:
+            distances[name] = allowed  # two letters left out, as in "armr"
     best = min(distances.values(), default=0)
     return [name for name, distance in distances.items() if distance == best <= allowed]
 
@@ -64,7 +67,7 @@ class Vocabulary(Generic[T]):
     def require(self, words: Words, typos: bool = False, example: str = "") -> T:
         """Take a name or refuse with the candidates. Without `typos`, a clear slip is only suggested."""
         if not words.more():
-            raise Refusal(f"Name the {self.noun}. {self._choices()}".strip(), example=example)
+            raise Refusal(f"The {self.noun} is missing. {self._choices()}".strip(), example=example)
         values, length, _ = self.look(words)
         sure = bool(values)
         if not values:

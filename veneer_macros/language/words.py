@@ -125,10 +125,10 @@ class Words:
         self.at = len(self.tokens)
         return text
 
-    def command(self, example: str) -> Call:
-        """Take all that is left, as a command of its own. It shares this one's note."""
+    def command(self, prefix: str, example: str) -> Call:
+        """Take all that is left, as a command of its own."""
         token = self.peek() if self.more() else None
-        inner = token and token.gap is not None and parse_call(self.call.rest[token.start :].lstrip("!"))
+        inner = token and token.gap is not None and parse_call(self.call.rest[token.start :].removeprefix(prefix))
         if not inner:
             raise Refusal("Say which command to run.", example=example)
         self.at = len(self.tokens)

@@ -2,13 +2,15 @@
 
 from msgspec import Struct
 
-from veneer_macros.dice.expression import Expression, Negative
+from veneer_macros.dice.expression import Expression, Negative, summed
 from veneer_macros.dice.rolling import evaluate
 from veneer_macros.dice.survey import survey
 from veneer_macros.dice.wording import word
-from veneer_macros.replies import Span, name, verdict
+from veneer_macros.replies import Span, name, quote, verdict
 from veneer_macros.rules.parts import D, Parts
 from veneer_macros.session.entities import Character, Facts
+from veneer_macros.table import rights
+from veneer_macros.table.asides import Supposed
 from veneer_macros.table.table import Table
 
 
@@ -38,6 +40,11 @@ class Obstacle(Struct):
     tie_wins: bool = True
 
 
+class CheckQuestion(Struct):
+    planned: Attempt
+    obstacles: list[Obstacle]
+
+
 class Thrown(Struct):
     natural: int
     total: int
@@ -55,18 +62,26 @@ class Verdict(Struct):
 
 
 def attempt(by: Character, label: str, modifier: int, parts: Parts[D] | None = None, naturals: bool = False) -> Attempt:
-    if parts is None:
-        return Attempt(by, label, modifier, naturals=naturals)
-    return Attempt(by, label, modifier, [], parts.extras, parts.advantage, parts.disadvantage, naturals)
+    """With what the player asked for, and the character's effects."""
+    planned = Attempt(by, label, modifier, naturals=naturals)
+    if parts is not None:
+        planned.extras, planned.advantage, planned.disadvantage = parts.extras, parts.advantage, parts.disadvantage
+    for effect in by.effects:
+        planned.advantage |= effect.advantage
+        planned.disadvantage |= effect.disadvantage
+        if effect.bonus:
+            planned.adjustments.append((quote(effect.name)[1], effect.bonus))
+    return planned
 
 
 def explained(table: Table, character: Character, label: str, terms: list[tuple[str, int]]) -> int:
-    """Add up a modifier or defence, and keep its terms for `!why`."""
+    """Add up a modifier or defence, and keep its terms for `!why`, unless they are an NPC's."""
     total, causes = 0, []
     for cause, amount in terms:
         total += amount
         causes.append(f"{cause} {amount:+}")
-    table.reasons.append(f"{name(character.name)[1]}'s {label} is {total}: {', '.join(causes)}")
+    if character.owner is not None:
+        table.reasons.append(f"{name(character.name)[1]}'s {label} is {total}: {', '.join(causes)}")
     return total
 
 
@@ -79,6 +94,8 @@ def succeeds(natural: int, total: int, dc: int, naturals: bool, tie_wins: bool) 
 def throw(table: Table, planned: Attempt) -> Thrown:
     """The d20 first, then the modifiers' dice."""
     line: list[Span]
+    if planned.by.owner != table.person:
+        table.entry.thrown_for[len(table.cup.throws)] = planned.by.owner or ""
     if planned.advantage == planned.disadvantage:
         natural = table.cup.draw(20)[0]
         line = [("plain", f"{planned.label} [{natural}] {planned.modifier:+}")]
@@ -109,26 +126,40 @@ def throw(table: Table, planned: Attempt) -> Thrown:
 
 def roll_check(table: Table, planned: Attempt, obstacles: list[Obstacle]) -> tuple[Thrown, list[Verdict]]:
     """One roll against every obstacle; opponents roll after the actor, in order."""
+    involved = [each.whose for each in obstacles if each.whose]
+    if table.supposing:
+        for character in (planned.by, *involved):
+            rights.require_reading(table, character)
+        raise Supposed(CheckQuestion(planned, obstacles))
+    table.entry.aimed_at += [each.owner for each in involved if each.owner != table.person]
     if planned.extras:
-        table.cup.require(1 + sum(survey(extra)[2] for extra in planned.extras))
+        extras = summed(planned.extras)
+        table.cup.require(1 + (planned.advantage != planned.disadvantage) + survey(extras)[2])
     thrown = throw(table, planned)
     return thrown, [_judge(table, planned, thrown, obstacle) for obstacle in obstacles]
 
 
-def _judge(table: Table, planned: Attempt, thrown: Thrown, obstacle: Obstacle) -> Verdict:
+def word_obstacle(obstacle: Obstacle) -> list[Span]:
+    """Up to the opponent's roll, if there is one."""
     line: list[Span] = [("plain", " vs ")]
     if obstacle.whose:
         line += (name(obstacle.whose.name), ("plain", "'s "))
     if isinstance(obstacle.dc, int):
+        line.append(("plain", f"{obstacle.label} {obstacle.dc}"))
+    return line
+
+
+def _judge(table: Table, planned: Attempt, thrown: Thrown, obstacle: Obstacle) -> Verdict:
+    line = word_obstacle(obstacle)
+    if isinstance(obstacle.dc, int):
         dc = obstacle.dc
-        line.append(("plain", f"{obstacle.label} {dc}: "))
     else:
         opposed = throw(table, obstacle.dc)
         dc = opposed.total
-        line += (*opposed.spans, ("plain", ": "))
+        line += opposed.spans
     natural, total = thrown.natural, thrown.total
     success = succeeds(natural, total, dc, planned.naturals, obstacle.tie_wins)
-    line.append(verdict(success))
+    line += (("plain", ": "), verdict(success))
     if planned.naturals and natural in (1, 20):
         line.append(("plain", f" (natural {natural})"))
     elif not (success or obstacle.tie_wins):

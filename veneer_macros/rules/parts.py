@@ -6,8 +6,9 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from veneer_macros import limits
-from veneer_macros.dice.expression import Expression
+from veneer_macros.dice.expression import Chain, Expression
 from veneer_macros.errors import Refusal
+from veneer_macros.language.keywords import ADVANTAGE, CHECK_WORDS, DISADVANTAGE, VERSUS
 from veneer_macros.language.vocabulary import Vocabulary
 from veneer_macros.language.words import Words
 from veneer_macros.replies import code, quote
@@ -16,11 +17,6 @@ from veneer_macros.table import people, rights
 from veneer_macros.table.table import Table
 
 D = TypeVar("D")
-
-ADVANTAGE = frozenset({"adv", "advantage"})
-DISADVANTAGE = frozenset({"dis", "disadv", "disadvantage"})
-VERSUS = frozenset({"vs", "vs.", "versus", "against"})
-KEYWORDS = ADVANTAGE | DISADVANTAGE | VERSUS | {"dc", "with"}
 
 
 class Parts(Struct, Generic[D]):
@@ -51,13 +47,13 @@ def read_parts(table: Table, words: Words, defences: Vocabulary[D], own_part: Ow
             parts.extras.append(extra)
         elif own_part and token.key not in VERSUS and own_part(words, parts):
             pass
-        elif keyword := words.keyword(KEYWORDS):
+        elif keyword := words.keyword(CHECK_WORDS):
             parts.advantage |= keyword in ADVANTAGE
             parts.disadvantage |= keyword in DISADVANTAGE
             if keyword in VERSUS:
                 _read_versus(table, words, parts, defences, own_part)
             elif keyword == "dc" and not (own_part and own_part(words, parts)):
-                parts.set_dc(words.number("A DC", example="check SKILL dc 15"))
+                parts.set_dc(_read_dc(words))
         elif target := people.take_character(table, words):
             _add_target(parts, target)
         elif token.kind == "amount":
@@ -65,7 +61,8 @@ def read_parts(table: Table, words: Words, defences: Vocabulary[D], own_part: Ow
             raise Refusal("Write ", code(f"dc {shown}"), " for a difficulty, or ", code(f"+{shown}"), " for a bonus.")
         else:
             raise Refusal(
-                quote(token.text, 60), " is no player, character or part of this check. Put a note after a #.",
+                quote(token.text, 60), " is no player, character or part of this check.",
+                " Put a note after a # and a space.",
                 example="help check",
             )  # fmt: skip
     if parts.defence is not None and not parts.targets:
@@ -75,6 +72,13 @@ def read_parts(table: Table, words: Words, defences: Vocabulary[D], own_part: Ow
     return parts
 
 
+def _read_dc(words: Words) -> int:
+    token = words.peek()
+    if token and isinstance(token.expression, Chain) and token.expression.operators[0] in "+-":
+        raise Refusal("Write ", code(f"dc ({token.text[:40]})"), " for one DC, or put a space before a modifier.")
+    return words.number("A DC")
+
+
 def _read_versus(
     table: Table, words: Words, parts: Parts[D], defences: Vocabulary[D], own_part: OwnPart[D] | None
 ) -> None:
@@ -82,14 +86,14 @@ def _read_versus(
     if defence is None:
         token = words.peek()
         if token and token.kind == "amount":
-            return parts.set_dc(words.number("A DC"))
+            return parts.set_dc(_read_dc(words))
         if (token and token.key == "dc") or (own_part and own_part(words, parts)):
             return None
         if target := people.take_character(table, words):
             _add_target(parts, target)
             defence = defences.take(words)  # "vs Bjorn's insight"
         else:
-            defence = defences.require(words, typos=True)
+            defence = defences.require(words, typos=True, example="help check")
     if defence is not None:
         if parts.defence not in (None, defence):
             raise Refusal(f"That gives two defences, {parts.defence} and {defence}. Keep one.")

@@ -8,6 +8,8 @@ from typing import ClassVar, TypeAlias
 from msgspec import Struct
 
 Value: TypeAlias = int | str
+Marks: TypeAlias = dict[str, int]
+"""A game's own notes, under names that it chooses."""
 Facts: TypeAlias = dict[str, bool | int | float | str]
 
 
@@ -23,6 +25,33 @@ class Settings(Entity, frozen=True):
     switches: dict[str, Value] = {}
 
 
+class Counter(Struct, frozen=True):
+    value: int
+    most: int
+
+
+class Effect(Struct, frozen=True, omit_defaults=True):
+    """A condition on its bearer's checks."""
+
+    name: str
+    bonus: int = 0
+    advantage: bool = False
+    disadvantage: bool = False
+    rounds: int | None = None
+    counting: bool = False  # the bearer's present turn began with it on
+    by_gm: bool = False
+
+
+class Standing(Struct, frozen=True, omit_defaults=True):
+    """A character's place in an encounter."""
+
+    encounter: str
+    side: int
+    seat: str  # the character on whose turn it acts
+    out: bool = False
+    marks: Marks = {}
+
+
 class Character(Entity, frozen=True):
     """By id."""
 
@@ -32,6 +61,12 @@ class Character(Entity, frozen=True):
     owner: str | None  # a person; None for one that the GMs control
     sheet: dict[str, Value] = {}  # fields under the names that players type; one that is absent has its default
     ready: bool = False
+    counters: dict[str, Counter] = {}
+    effects: tuple[Effect, ...] = ()
+    master: str | None = None  # the character that it follows
+    followers: tuple[str, ...] = ()
+    away: bool = False
+    fight: Standing | None = None
 
 
 class Name(Entity, frozen=True):
@@ -45,6 +80,71 @@ class Player(Entity, frozen=True):
 
     characters: tuple[str, ...] = ()
     active: str | None = None
+
+
+class Encounter(Entity, frozen=True):
+    """By id: who fights. Kept apart from `Turn` so that an action costs the same in a fight of any size."""
+
+    id: str
+    seats: tuple[str, ...]  # in turn order
+    members: tuple[str, ...]
+
+
+class Turn(Entity, frozen=True):
+    """By encounter id."""
+
+    seat: str
+    round: int
+    began: float
+    options: Marks = {}  # as the fight was set up
+    marks: Marks = {}  # what has been spent this turn
+    beat: int = 0  # grows with every change to the fight, so that those can only be undone newest first
+
+
+class Fights(Entity, frozen=True):
+    """By game: the running encounters."""
+
+    encounters: tuple[str, ...]
+
+
+class Lineup(Struct, frozen=True):
+    """A fight as it was asked for."""
+
+    sides: dict[str, int]  # by character, in the order named, with followers after their masters
+    options: Marks = {}
+
+
+class Offer(Struct, frozen=True, omit_defaults=True):
+    """A challenge or a gift, until everyone that it is made to has accepted."""
+
+    by: str
+    waiting: tuple[str | None, ...]  # people; None stands for any GM
+    lapses: float
+    owners: dict[str, str | None]  # of the characters concerned, when it was made
+    lineup: Lineup | None = None  # None for a gift
+
+
+class Offers(Entity, frozen=True):
+    """By game."""
+
+    pending: tuple[Offer, ...]
+
+
+class Staff(Entity, frozen=True):
+    """One a session: the named GMs."""
+
+    gms: tuple[str, ...] = ()
+
+
+class Ignored(Entity, frozen=True):
+    """By person."""
+
+
+class Scene(Entity, frozen=True):
+    """One a session."""
+
+    title: str
+    first_number: int
 
 
 class Contact(Entity, frozen=True):
@@ -72,4 +172,7 @@ class Serial(Entity, frozen=True):
     last: int
 
 
-AnyEntity: TypeAlias = Settings | Character | Name | Player | Contact | Nick | Serial
+AnyEntity: TypeAlias = (
+    Settings | Character | Name | Player | Encounter | Turn | Fights | Offers | Staff | Ignored | Scene
+    | Contact | Nick | Serial
+)  # fmt: skip

@@ -19,12 +19,12 @@ SQLITE_URL = "sqlite:///"
 def sqlite_path(database: str) -> Path:
     if "://" in database and not database.startswith(SQLITE_URL):
         raise SetupError(f"I cannot use a {database.partition('://')[0]}:// database. Give a path or {SQLITE_URL}PATH.")
-    return Path(database.removeprefix(SQLITE_URL)).expanduser()
+    return Path(os.path.expanduser(database.removeprefix(SQLITE_URL)))  # noqa: PTH111 (pathlib raises on ~nobody)
 
 
 def connect(database: str | None) -> Connection:
     """`database` is a path or URL. None gives a scratch store, which spills to disk and vanishes when closed."""
-    path = None if database is None else sqlite_path(database)
+    path = None if database is None or database.endswith(":memory:") else sqlite_path(database)
     place = "The scratch store" if path is None else str(path)
     if path is not None:
         _create_privately(path)

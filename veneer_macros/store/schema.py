@@ -32,7 +32,7 @@ journal = Table(
 seen = Table(
     "seen",
     metadata,
-    Column("id", Text, primary_key=True),  # a digest of the room and the message's id
+    Column("id", Text, primary_key=True),  # a digest of the room, the sender and the message's id
     Column("spent", Boolean, nullable=False),  # it took effect, so an edit of it must not
     sqlite_with_rowid=False,
 )

@@ -83,7 +83,7 @@ class Transaction:
 
     def load_seen(self, ids: list[str]) -> None:
         if ids:
-            self.seen |= {key: spent for key, spent in self._connection.execute(statements.READ_SEEN, {"ids": ids})}
+            self.seen |= {row.id: row.spent for row in self._connection.execute(statements.READ_SEEN, {"ids": ids})}
 
     def mark_seen(self, message_id: str, spent: bool) -> None:
         self.seen[message_id] = self._newly_seen[message_id] = spent

@@ -21,10 +21,18 @@ class Command:
     run: Handler
     aliases: tuple[str, ...] = ()
     gm_only: bool = False
+    rolls: bool = False  # it may follow !odds, !secret and !blind
+    typed_only: bool = False  # never a step of a macro
 
 
 def command(
-    usage: str, summary: str, *examples: str, aliases: tuple[str, ...] = (), gm_only: bool = False
+    usage: str,
+    summary: str,
+    *examples: str,
+    aliases: tuple[str, ...] = (),
+    gm_only: bool = False,
+    rolls: bool = False,
+    typed_only: bool = False,
 ) -> Callable[[Handler], Command]:
     name, _, arguments = usage.partition(" ")
-    return lambda run: Command(name, arguments, summary, examples, run, aliases, gm_only)
+    return lambda run: Command(name, arguments, summary, examples, run, aliases, gm_only, rolls, typed_only)

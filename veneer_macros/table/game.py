@@ -1,13 +1,13 @@
 """The Game protocol: all that the rest of Veneer knows of a game."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from veneer_macros.language.vocabulary import Vocabulary
 from veneer_macros.language.words import Words
 from veneer_macros.replies import Span
-from veneer_macros.session.entities import Character, Facts, Settings, Value
+from veneer_macros.session.entities import Character, Facts, Marks, Settings, Turn, Value
 from veneer_macros.table.command import Command, Handler
 
 if TYPE_CHECKING:
@@ -51,6 +51,22 @@ def choice_switch(name: str, summary: str, *choices: str) -> Switch:
 
 
 @dataclass(frozen=True, slots=True)
+class Combat:
+    """What a game adds to turn order. The defaults add nothing."""
+
+    initiative: Callable[[Character, Settings], tuple[str, int]]
+    """The name and modifier of the roll."""
+    read_option: Callable[[Words, Marks], bool] = lambda _words, _options: False
+    """Takes a word of the game's own after `!fight`, notes it in the options, and says whether it did."""
+    word_options: Callable[[Marks], str] = lambda _options: ""
+    first_marks: Callable[[Marks, int, Character | None], Marks] = lambda _options, _side, _ally: {}
+    """Of a character that enters a fight, from its options, the side, and the ally that it joins."""
+    condition: Callable[[Character, Turn], list[str]] = lambda _character, _turn: []
+    draw: Callable[[list[Character], Turn], list[Span]] = lambda _members, _turn: []
+    """A last line for `!status`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Game:
     key: str
     title: str
@@ -70,5 +86,10 @@ class Game:
     """Topics for `!rules`; the first is the overview."""
     details: Mapping[str, str]
     """Further topics, too many to list: one a skill."""
+    combat: Combat
+    rebuild_follower: Callable[[Character], list[str]] = lambda _follower: []
+    """The commands that make a follower again."""
+    keywords: Collection[str] = ()
+    """Words of its checks that no character may be called."""
     switches: tuple[Switch, ...] = ()
     commands: tuple[Command, ...] = ()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
 from veneer_macros.messages import Member, Message
-from veneer_macros.replies import joined, name, quote, spans
+from veneer_macros.replies import Span, joined, name, quote, spans
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Character, Contact, Name, Nick, Player
 from veneer_macros.text import fold
@@ -68,9 +68,28 @@ def character_called(table: "Table", character_name: str) -> Character | None:
     return character(table, entry.character) if entry else None
 
 
+def optional_actor(table: "Table") -> Character | None:
+    return table.session.get(Character, table.acting) if table.acting else active_character(table, table.person)
+
+
+def titled(table: "Table", someone: Character) -> list[Span]:
+    """A character with its player, whom the name alerts."""
+    return spans(name(someone.name), " (", person_name(table, someone.owner) if someone.owner else "NPC", ")")
+
+
+def person_name(table: "Table", person: str) -> Span:
+    contact = table.session.get(Contact, person)
+    return name(contact.name if contact else "someone")
+
+
+def ping(table: "Table", person: str | None) -> None:
+    if person and (contact := table.session.get(Contact, person)) and contact.identity not in table.pings:
+        table.pings += (contact.identity,)
+
+
 def actor(table: "Table") -> Character:
     """The character that the speaker is playing."""
-    if found := active_character(table, table.person):
+    if found := optional_actor(table):
         return found
     raise Refusal("You have no character here yet.", example=f"new {table.game.sample_sheet}")
 
@@ -81,6 +100,8 @@ def take_character(table: "Table", words: Words, by_name_first: bool = False) ->
     if not longest:
         return None
     first = words.tokens[words.at]
+    if words.keyword(("me",)):
+        return actor(table)
     for length in range(longest, 0, -1):
         key = first.key if length == 1 else fold(words.phrase(length))
         named_first = by_name_first or first.kind == "quoted"
@@ -118,6 +139,7 @@ def require_person(table: "Table", words: Words, example: str = "") -> Contact:
             raise _several_people(key, found)
         if found:
             words.at += length
+            remember(table.session, found[0])
             return found[0]
     raise Refusal("I see no player called ", quote(words.phrase(1), 60), " here.")
 

@@ -4,25 +4,71 @@ from typing import TYPE_CHECKING
 
 from veneer_macros.errors import Refusal
 from veneer_macros.replies import name
-from veneer_macros.session.entities import Character
+from veneer_macros.session.entities import Character, Effect, Ignored, Staff
+from veneer_macros.session.journal import Entry
+from veneer_macros.table import people
+from veneer_macros.table.command import Command
 from veneer_macros.table.game import Field
 
 if TYPE_CHECKING:
     from veneer_macros.table.table import Table
 
 
+def named_gms(table: "Table") -> tuple[str, ...]:
+    return (table.session.get(Staff) or Staff()).gms
+
+
 def is_gm(table: "Table") -> bool:
-    return table.message.sender.operator
+    return table.message.sender.operator or table.person in named_gms(table)
+
+
+def is_ignored(table: "Table") -> bool:
+    return table.session.get(Ignored, table.person) is not None and not is_gm(table)
 
 
 def require_gm(table: "Table", to_do: str) -> None:
     if not is_gm(table):
         raise Refusal(f"Only a GM or a room operator may {to_do}.")
+    table.entry.undoable = "by a GM"
+
+
+def require_operator(table: "Table", to_do: str) -> None:
+    if not table.message.sender.operator:
+        raise Refusal(f"Only a room operator may {to_do}.")
+
+
+def require_command(table: "Table", command: Command) -> None:
+    if not command.rolls:
+        if table.supposing or table.hidden_from_room:
+            can = "have odds" if table.supposing else "be hidden"
+            raise Refusal(f"Only rolls, checks and macros of them {can}, and ", table.typed(command.name), " is none.")
+        if command.typed_only and table.in_macro:
+            raise Refusal(table.typed(command.name), " must be typed by itself, not run by a macro.")
+    if command.gm_only:
+        require_gm(table, f"use {table.settings.prefix}{command.name}")
+
+
+def controls(table: "Table", character: Character) -> bool:
+    return character.owner == table.person or is_gm(table)
 
 
 def require_control(table: "Table", character: Character) -> None:
-    if character.owner != table.person and not is_gm(table):
+    if not controls(table, character):
         raise Refusal(name(character.name), " is not yours. Only a character's player or a GM may do that.")
+
+
+def require_reading(table: "Table", character: Character) -> None:
+    if character.owner is None:
+        if not is_gm(table):
+            raise Refusal(name(character.name), " is an NPC, whose numbers only a GM may read.")
+        table.read_an_npc = True
+
+
+def require_unfrozen(table: "Table", character: Character) -> None:
+    """A follower that was left behind is frozen with its master."""
+    fighter = people.character(table, character.master) if character.master and not character.fight else character
+    if fighter.fight and not is_gm(table):
+        raise Refusal(name(fighter.name), " is in a fight. Until it ends, only a GM may change that.")
 
 
 def require_field(table: "Table", character: Character, field: Field) -> None:
@@ -34,3 +80,40 @@ def require_field(table: "Table", character: Character, field: Field) -> None:
 
 def bound_by_budgets(table: "Table", character: Character) -> bool:
     return character.owner is not None and not is_gm(table)
+
+
+def require_lifting(table: "Table", effect: Effect) -> None:
+    if effect.by_gm:
+        require_gm(table, "lift or change an effect that a GM gave")
+
+
+def require_lowering(table: "Table", foe: Character, turn_holder: Character | None) -> None:
+    """On their own turn a player may lower a foe's counter."""
+    own_turn = turn_holder is not None and turn_holder.owner == table.person
+    if not (own_turn and turn_holder and turn_holder.fight and foe.fight and turn_holder.fight.side != foe.fight.side):
+        raise Refusal(name(foe.name), " is not yours. You may only lower a foe's counter, on your own turn in a fight.")
+
+
+def may_see(table: "Table", entry: Entry) -> bool:
+    return entry.public or table.person in (entry.audience or ())
+
+
+def undo_needs(table: "Table", entry: Entry, latest_of_author: bool) -> list[str]:
+    """The other people who must still ask before the speaker's undo goes through."""
+    number = f"#{entry.number}"
+    if entry.undoable == "no":
+        raise Refusal(f"{number} cannot be undone. To go further back, give a number.")
+    if is_gm(table):
+        return []
+    if entry.undoable == "by a GM" or (entry.undoable == "while latest" and not latest_of_author):
+        raise Refusal(f"Only a GM may undo {number}.")
+    if not entry.throws:
+        if entry.author != table.person:
+            raise Refusal(f"Only a GM or its author may undo {number}.")
+        return []
+    if entry.audience is not None or not entry.aimed_at or None in entry.aimed_at:
+        raise Refusal(f"{number} rolled dice, so only a GM may undo it.")
+    concerned = dict.fromkeys([entry.author, *filter(None, entry.aimed_at)])
+    if table.person not in concerned:
+        raise Refusal(f"Only a GM, or the players concerned together, may undo {number}.")
+    return [person for person in concerned if person != table.person and person not in entry.undo_wanted_by]

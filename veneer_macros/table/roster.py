@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from veneer_macros import limits
 from veneer_macros.errors import Refusal
+from veneer_macros.language.keywords import CHECK_WORDS
 from veneer_macros.language.words import Words
 from veneer_macros.replies import name, quote
 from veneer_macros.session.entities import Character, Name, Player
@@ -11,18 +12,19 @@ from veneer_macros.table import people
 from veneer_macros.table.table import Table
 from veneer_macros.text import fold, one_line
 
-KEYWORDS = frozenset({
-    "vs", "versus", "against", "dc", "adv", "advantage", "dis", "disadv", "disadvantage", "easy", "medium", "hard",
-    "with", "at", "in", "like", "off", "away", "back", "toward", "towards", "separate", "add", "remove", "turn", "end",
-    "export", "all", "me", "bonus",
-})  # fmt: skip
+KEYWORDS = CHECK_WORDS | {
+    "at", "in", "and", "to", "like", "off", "away", "back", "toward", "towards", "separate", "add", "remove", "turn",
+    "end", "export", "all", "me", "bonus",
+}  # fmt: skip
 
 
 def read_new_name(table: Table, words: Words, example: str) -> str:
     """A name is quoted, or runs to the first comma or field."""
     if not words.more():
         raise Refusal("Give a name.", example=example)
-    start, longest = words.at, words.run_length(len(words.tokens))
+    start, longest = words.at, min(words.run_length(len(words.tokens)), limits.NAME.most)
+    if words.tokens[start].kind == "word" and table.game.fields.look(words).exact and _takes_a_value(table, words):
+        raise Refusal("The name comes first.", example=example)
     length = next((length for length in range(1, longest) if _starts_field(table, words, start + length)), longest)
     words.at = start
     chosen = words.phrase(length)
@@ -31,13 +33,31 @@ def read_new_name(table: Table, words: Words, example: str) -> str:
 
 
 def _starts_field(table: Table, words: Words, place: int) -> bool:
+    """A mistyped field counts too, so that it is refused and not made part of the name."""
     words.at = place
-    found = table.game.fields.look(words)
-    following = words.peek(found.length or 1)
-    word = words.tokens[place]
-    # Any word before a number is meant as a field, so a mistyped one is refused and not made part of the name.
-    before_number = word.kind == "word" and following is not None and following.kind == "amount"
-    return (found.exact and following is not None) or before_number or word.key == "like"
+    word, following, fields = words.tokens[place], words.peek(1), table.game.fields
+    if word.kind != "word":
+        return False
+    if word.key == "like" or (following and following.kind == "amount"):
+        return True
+    if word.text.islower() and (fields.look(words).exact or (word.key.rstrip("0123456789"),) in fields.names):
+        return True
+    return len(word.key) > 2 and _takes_a_value(table, words)
+
+
+def _takes_a_value(table: Table, words: Words) -> bool:
+    start, found = words.at, table.game.fields.look(words)
+    values, length, _ = found if found.values else table.game.fields.look_for_typo(words)
+    try:
+        words.at += length
+        following = words.peek()
+        if not values or following is None or following.kind == "comma":
+            return False
+        return following.kind == "amount" or (values[0].read(words) is not None)
+    except Refusal:
+        return False
+    finally:
+        words.at = start
 
 
 def free_name(table: Table, wanted: str, owner: str | None, renaming: str | None = None) -> str:
@@ -46,7 +66,7 @@ def free_name(table: Table, wanted: str, owner: str | None, renaming: str | None
     limits.NAME.check(len(chosen))
     if not any(letter.isalpha() for letter in chosen) or '"' in key or key.startswith("@"):
         raise Refusal("A name needs a letter, and cannot start with @ or hold double quotes.")
-    if key in KEYWORDS or table.game.fields.names.get(tuple(key.split())):
+    if key in KEYWORDS or key in table.game.keywords or table.game.fields.names.get(tuple(key.split())):
         raise Refusal(quote(chosen), " is a word that commands use. Choose another name.")
     if (taken := people.character_called(table, chosen)) and taken.id != renaming:
         raise Refusal("There is already a character called ", name(taken.name), " here. Choose another name.")
@@ -55,14 +75,20 @@ def free_name(table: Table, wanted: str, owner: str | None, renaming: str | None
     return chosen
 
 
-def create(table: Table, wanted: str, owner: str | None) -> Character:
+def create(table: Table, wanted: str, owner: str | None, master: Character | None = None) -> Character:
     chosen = free_name(table, wanted, owner)
-    character = Character(table.session.new_id("character"), table.game.key, chosen, owner)
+    character = Character(
+        table.session.new_id("character"), table.game.key, chosen, owner, master=master.id if master else None
+    )
     if int(character.id) > limits.SHEETS_A_ROOM.most:
         limits.SHEETS_A_ROOM.check(len(table.session.scan(Name)) + 1)
     table.session.put(people.name_key(table, chosen), Name(character.id))
     save(table, character)
-    _hand_to_owner(table, character)
+    if master:
+        limits.FOLLOWERS.check(len(master.followers) + 1)
+        save(table, replace(master, followers=(*master.followers, character.id)))
+    else:
+        _hand_to_owner(table, character)
     return character
 
 
@@ -84,8 +110,26 @@ def rename(table: Table, character: Character, wanted: str) -> Character:
     return renamed
 
 
-def remove(table: Table, character: Character) -> None:
+def followers(table: Table, character: Character) -> list[Character]:
+    return [people.character(table, each) for each in character.followers]
+
+
+def transfer(table: Table, character: Character, owner: str) -> None:
     _take_from_owner(table, character)
+    for each in (character, *followers(table, character)):
+        save(table, replace(each, owner=owner))
+    _hand_to_owner(table, replace(character, owner=owner))
+
+
+def remove(table: Table, character: Character) -> None:
+    """Its followers go with it. None of them may be in a fight."""
+    for follower in followers(table, character):
+        remove(table, follower)
+    if character.master:
+        master = people.character(table, character.master)
+        save(table, replace(master, followers=tuple(each for each in master.followers if each != character.id)))
+    else:
+        _take_from_owner(table, character)
     table.session.delete(Name, people.name_key(table, character.name))
     table.session.delete(Character, character.id)
 

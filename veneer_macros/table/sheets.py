@@ -9,7 +9,7 @@ from veneer_macros.errors import Refusal
 from veneer_macros.language.vocabulary import Vocabulary
 from veneer_macros.language.words import Words
 from veneer_macros.replies import Span, joined, name, spans
-from veneer_macros.session.entities import Character, Value
+from veneer_macros.session.entities import Character, Facts, Value
 from veneer_macros.table import rights, roster
 from veneer_macros.table.game import Field
 from veneer_macros.table.table import Table
@@ -46,7 +46,10 @@ def field_reader(fields: Vocabulary[Field], skills: Vocabulary[Field]) -> Callab
 def read_assignments(table: Table, words: Words) -> Assignments:
     assignments: Assignments = {}
     while words.more():
+        words.keyword(("and",))
         field = table.game.read_field(words)
+        if (filler := words.peek()) and filler.key == "to":
+            words.take()
         value = field.read(words)
         if any(earlier.key == field.key and other != value for earlier, other in assignments.items()):
             raise Refusal(name(field.label), " is given twice, with different values. Nothing was changed.")
@@ -55,6 +58,7 @@ def read_assignments(table: Table, words: Words) -> Assignments:
 
 
 def assign(table: Table, character: Character, assignments: Assignments) -> Character:
+    rights.require_unfrozen(table, character)
     for field in assignments:
         rights.require_field(table, character, field)
     changed = replace(character, sheet=character.sheet | {field.key: value for field, value in assignments.items()})
@@ -73,3 +77,10 @@ def word_assignments(assignments: Assignments, before: Character | None = None) 
 
 def _value(value: Value) -> Span:
     return ("plain", str(value)) if isinstance(value, int) else name(value or "none")
+
+
+def facts(table: Table, character: Character) -> Facts:
+    """What `!sheet` and a macro's `$me` know of a character."""
+    rights.require_reading(table, character)
+    counters = {counter: held.value for counter, held in character.counters.items()}
+    return counters | table.game.facts(character, table.settings) | {"name": character.name}

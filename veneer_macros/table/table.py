@@ -17,18 +17,19 @@ from veneer_macros.errors import Refusal, SetupError
 from veneer_macros.language.calls import Call
 from veneer_macros.language.words import Bindings, Words
 from veneer_macros.messages import Message
-from veneer_macros.replies import Piece, Span, code, name, quote, spans
+from veneer_macros.replies import Piece, Span, code, quote, spans
 from veneer_macros.session.draft import Draft
-from veneer_macros.session.entities import Character, Contact, Facts, Settings
+from veneer_macros.session.entities import Character, Contact, Settings
 from veneer_macros.session.journal import Entry
 from veneer_macros.table import rights
 from veneer_macros.table.command import Command
 from veneer_macros.table.game import Game
+from veneer_macros.table.outcome import Outcome, Reply
+from veneer_macros.table.wording import Part, word_reply
 
 log = logging.getLogger(__name__)
 
 DEFAULT_SETTINGS = Settings()
-PARTS_SHOWN = 24
 
 
 class Catalogue(Protocol):
@@ -41,49 +42,46 @@ class Catalogue(Protocol):
         """A suggestion, if the name is close to a known one."""
 
 
-class Reply(Struct):
-    spans: list[Span]
-    to: Contact | None = None  # None is the room
-    pings: tuple[str, ...] = ()  # identities
-
-
-class Outcome(Struct):
-    """What came of one message."""
-
-    ok: bool = True
-    journaled: bool = False
-    faces: list[int] = []
-    results: list[Facts] = []
-    replies: list[Reply] = []
-
-
 class Sitting(Struct):
     """What the commands of one message share, their budget included."""
 
     session: Draft
     message: Message
-    person: str
+    speaker: Contact
     catalogue: Catalogue
     faces: Faces
     now: float
     outcome: Outcome
+    commands: int = 1
     dice_left: int = limits.DICE.most
     steps_left: int = limits.STEPS.most
+    work_left: int = limits.WORK.most
 
 
 class Table:
+    acting: str | None = None  # the character named by `!as`
+    in_macro = False
+    supposing = False  # for `!odds`: the first roll is described, not made
+    read_an_npc = False
+    failed = False
+    answered_elsewhere = False
+    hidden_from_room: tuple[list[Contact], str] | None = None  # the audience, and what the room is told
+
     def __init__(self, sitting: Sitting) -> None:
         self.sitting = sitting
         self.session = sitting.session
         self.message = sitting.message
-        self.person = sitting.person
+        self.person = sitting.speaker.person
         self.cup = Cup(sitting.faces, sitting.dice_left)
-        self.results: list[Facts] = []
-        self.reasons: list[str] = []
+        self.entry = Entry(0, sitting.now, self.person, sitting.speaker.name, throws=self.cup.throws)
+        self.results = self.entry.results
+        self.reasons = self.entry.reasons
+        self.pings: tuple[str, ...] = ()
         self.use_settings(self.session.get(Settings) or DEFAULT_SETTINGS)
-        self._parts: list[tuple[str, list[Span]]] = []
-        self._throws_shown = 0
-        self._depth = 0
+        self._parts: list[Part] = []
+        self._whispers: list[Reply] = []
+        self._throws_shown = self._depth = 0
+        self._faces_before = len(sitting.outcome.faces)
         self._start = self._finished = self.session.mark()
 
     def use_settings(self, settings: Settings) -> None:
@@ -100,10 +98,21 @@ class Table:
         self._parts.append((by.name if by else "", spans(*pieces)))
         self._throws_shown = len(self.cup.throws)
 
-    def spend(self, steps: int = 1) -> None:
-        self.sitting.steps_left -= steps
-        if self.sitting.steps_left < 0:
-            raise limits.STEPS.refusal()
+    def whisper(self, *pieces: Piece, to: Contact | None = None) -> None:
+        """Tell one person, by default the speaker, what the room may not read."""
+        self._whispers.append(Reply(spans(*pieces), to or self.sitting.speaker))
+
+    def add_note(self, note: str) -> None:
+        if note and self._parts:
+            self._parts[-1][1].extend((("plain", " "), quote(note)))
+
+    def spend(self, characters: int, steps: int = 1) -> None:
+        """Charge for running a statement of that length, `steps` times."""
+        sitting = self.sitting
+        sitting.steps_left -= steps
+        sitting.work_left -= steps * characters
+        if sitting.steps_left < 0 or sitting.work_left < 0:
+            raise (limits.STEPS if sitting.steps_left < 0 else limits.WORK).refusal()
 
     def run(self, call: Call, bindings: Bindings | None = None, command: Command | None = None) -> None:
         command = command or self.sitting.catalogue.find(self, call.name)
@@ -111,20 +120,20 @@ class Table:
             raise self.sitting.catalogue.unknown(self, call.name) or Refusal(
                 "I know no command called ", quote(call.name, 40), ".", example="help"
             )
-        self.spend()
+        self.spend(len(call.rest))
         limits.NESTING.check(self._depth)
-        if command.gm_only:
-            rights.require_gm(self, f"use {self.settings.prefix}{command.name}")
+        rights.require_command(self, command)
         said = len(self._parts)
         self._depth += 1
         command.run(self, Words(call, bindings))
         self._depth -= 1
         if call.note and len(self._parts) > said:
-            self._parts[-1][1].extend((("plain", " "), quote(call.note)))
+            self.add_note(call.note)
         self._finished = self.session.mark()
 
     def play(self, text: str, action: Callable[[], None]) -> None:
         """Do what was typed, then journal it and answer."""
+        self.entry.text = text
         try:
             action()
         except Refusal as refusal:
@@ -134,58 +143,54 @@ class Table:
         except Exception:
             log.exception("A command failed")
             self._fail(Refusal("Something went wrong on my side, and it has been logged."))
-        self._close(text)
+        self._close()
 
     def refuse(self, refusal: Refusal) -> None:
         """Answer without running anything."""
         self._fail(refusal)
-        self._close("")
+        self._close()
 
     def _fail(self, refusal: Refusal) -> None:
-        self.sitting.outcome.ok = False
-        if not self.cup.throws:
-            self.session.roll_back(self._start)
-            self._parts, self.results = [], []
-        else:
+        outcome = self.sitting.outcome
+        outcome.ok, self.failed = False, True
+        if self.cup.throws or len(outcome.faces) > self._faces_before:
             self.session.roll_back(self._finished)
             if unshown := self.cup.throws[self._throws_shown :]:
                 self.say(f"drew {word_throws(unshown)}")
+        else:
+            self.session.roll_back(self._start)
+            self.use_settings(self.session.get(Settings) or DEFAULT_SETTINGS)
+            self.entry = Entry(0, self.sitting.now, self.person, self.entry.author_name)
+            self._parts, self._whispers, self.pings = [], [], ()
         example = spans(" Try ", self.typed(refusal.example)) if refusal.example else []
         self.say("stopped: " if self._parts else "", refusal.cause, example)
 
-    def _close(self, text: str) -> None:
-        session, outcome, throws = self.session, self.sitting.outcome, self.cup.throws
+    def _close(self) -> None:
+        session, outcome, entry = self.session, self.sitting.outcome, self.entry
         self.sitting.dice_left = self.cup.left
-        changes = session.changes_since(self._start)
-        reply = self._word()
-        if throws or changes:
-            number = session.last_number = session.last_number + 1
+        if self.hidden_from_room:
+            session.roll_back(self._start)  # a hidden command changes nothing that others can read
+        entry.changes = session.changes_since(self._start)
+        if entry.throws or entry.changes or entry.undoable == "no":
+            entry.number = session.last_number = session.last_number + 1
+            session.entries[entry.number] = entry
             outcome.journaled = True
-            reply[:0] = (("number", f"#{number}"), ("plain", " "))
-            author = self.message.sender.name
-            session.entries[number] = Entry(
-                number, self.sitting.now, self.person, author, text, reply, throws, self.results, self.reasons, changes
-            )
-        for _, faces in throws:
+        entry.reply = word_reply(entry, self._parts or [("", spans("done."))])
+        for _, faces in entry.throws:
             outcome.faces += faces
-        outcome.results += self.results
-        outcome.replies.append(Reply(reply))
+        outcome.results += entry.results
+        if self.hidden_from_room:
+            self._answer_in_private(*self.hidden_from_room)
+        elif self._parts or entry.number or not (self._whispers or self.answered_elsewhere):
+            outcome.replies.append(Reply(entry.reply, None, self.pings))
+        outcome.replies += self._whispers
 
-    def _word(self) -> list[Span]:
-        parts = self._parts or [("", spans("done."))]
-        if len(parts) > PARTS_SHOWN:
-            skipped = ("", spans(f"… {len(parts) - PARTS_SHOWN:,} more …"))
-            parts = [*parts[: PARTS_SHOWN - 2], skipped, *parts[-2:]]
-        actor, first = parts[0]
-        reply = [name(self.message.sender.name)]
-        if actor:
-            reply += (("plain", " as "), name(actor))
-        reply.append(("plain", ": "))
-        reply += first
-        for by, part in parts[1:]:
-            reply.append(("plain", " | "))
-            if by and by != actor:
-                actor = by
-                reply += (name(by), ("plain", ": "))
-            reply += part
-        return reply
+    def _answer_in_private(self, audience: list[Contact], notice: str) -> None:
+        """The room's notice is the same whatever came of the roll."""
+        entry, replies, speaker = self.entry, self.sitting.outcome.replies, self.sitting.speaker
+        entry.audience = [contact.person for contact in audience]
+        if entry.throws or not self.failed:
+            replies.append(Reply(word_reply(entry, [("", spans(notice))])))
+        elif speaker.person not in entry.audience and speaker.reachable:
+            audience = [speaker, *audience]  # no die was drawn, and the mistake is theirs to mend
+        replies += [Reply(entry.reply, contact) for contact in audience]

@@ -4,7 +4,9 @@ import re
 
 from msgspec import Struct
 
-_SPOKEN = re.compile(r"\s*(?:< ?[~&@%+]?(?P<nick>[^<>]{1,80}?) ?>|\* +(?P<actor>\S+))(?:\s+(?P<text>.*))?", re.DOTALL)
+from veneer_macros.text import clean
+
+_SPOKEN = re.compile(r"\s*(?:< ?[~&@%+]?(?P<nick>[^<>]{1,80}?) ?>|\* +(?P<actor>\S+))\s*(?P<text>.*)", re.DOTALL)
 
 
 class Line(Struct):
@@ -18,5 +20,5 @@ class Line(Struct):
 
 
 def read_line(number: int, raw: str) -> Line | None:
-    spoken = _SPOKEN.fullmatch(raw.rstrip())
-    return spoken and Line(number, spoken["nick"] or spoken["actor"], spoken["text"] or "", bool(spoken["actor"]))
+    spoken = _SPOKEN.fullmatch(clean(raw.rstrip()))
+    return spoken and Line(number, spoken["nick"] or spoken["actor"], spoken["text"], bool(spoken["actor"]))

@@ -5,8 +5,7 @@ import sys
 
 from veneer_adapters.logs.lines import Line
 from veneer_macros.replies import plain
-from veneer_macros.table.table import Outcome, Reply
-from veneer_macros.text import clean
+from veneer_macros.table.outcome import Outcome, Reply
 
 
 def reply_lines(reply: Reply) -> list[str]:
@@ -15,7 +14,7 @@ def reply_lines(reply: Reply) -> list[str]:
 
 
 def print_text(line: Line, outcome: Outcome | None) -> None:
-    sys.stdout.write(clean(str(line)) + "\n")
+    sys.stdout.write(f"{line}\n")
     for reply in outcome.replies if outcome else ():
         sys.stdout.write("\n".join(reply_lines(reply)) + "\n")
 

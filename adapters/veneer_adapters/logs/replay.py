@@ -11,7 +11,7 @@ from veneer_macros.engine import might_be_for_the_bot
 from veneer_macros.errors import SetupError
 from veneer_macros.messages import Message
 from veneer_macros.service import Service
-from veneer_macros.table.table import Outcome
+from veneer_macros.table.outcome import Outcome
 from veneer_macros.text import one_line, shorten
 
 Printer = Callable[[Line, Outcome | None], None]
@@ -29,7 +29,7 @@ class Tally(Struct):
 def replay(
     raw_lines: Iterable[str], service: Service, room: LocalRoom, show: Printer, remember: bool, lines_a_commit: int
 ) -> Tally:
-    """With `remember`, a command's id is a digest of all the commands up to it.
+    """With `remember`, a command's id is a digest of all the chat up to it.
 
     So the same log, or that log grown longer, applies only what is new, while equal lines within it each count.
     """
@@ -38,7 +38,7 @@ def replay(
 
     def commit() -> None:
         messages = [message for _, message in waiting if message]
-        answers = iter(service.handle(messages) if messages else ())
+        answers = iter(service.handle_here(messages) if messages else ())
         for line, message in waiting:
             answer = next(answers) if message else None
             tally.repeated += bool(answer and answer.repeated)
@@ -54,8 +54,9 @@ def replay(
             continue
         tally.read += 1
         room.arrive(line.nick, number)
-        if might_be_for_the_bot(line.text):
+        if remember:
             so_far.update(f"{line}\n".encode())
+        if might_be_for_the_bot(line.text):
             waiting.append((line, room.message(line, so_far.hexdigest() if remember else None)))
         else:
             waiting.append((line, None))

@@ -39,7 +39,7 @@ def test_forgiving_input(room, typed):
         ("dc2", [1], 6, 2, False),
         ("vs 12", [7], 12, 12, True),
         ("dc 15 +2", [8], 15, 15, True),
-        ("dc 10+7", [8], 13, 17, False),
+        ("dc (10+7) -d4.", [8, 1], 12, 17, False),
         ("adv adv dc 40", [3, 20], 25, 40, True),
         ("adv dc 2", [1, 2], 7, 2, True),
         ("dis dc 40", [20, 19], 24, 40, False),
@@ -107,7 +107,7 @@ def test_sorcery_needs_a_sorcerer(room):
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [
-        ("", "Name the skill"),
+        ("", "skill is missing"),
         ("per", "Personality or Persuade"),
         ("juggling", "no skill called “juggling”"),
         ("dis", "no skill"),
@@ -121,6 +121,9 @@ def test_sorcery_needs_a_sorcerer(room):
         ("persuade @cy", "cy has no character"),
         ("persuade @zed", "“zed”"),
         ("lore +1d6/0", "divides by zero"),
+        ("lore dc 10+7", "dc (10+7)"),
+        ("lore +9999d6 adv", "10,000 dice"),
+        ("lore +1000000000000000 +1", "for a number"),
         ("lore +10000d6", "10,000 dice"),
     ],
 )

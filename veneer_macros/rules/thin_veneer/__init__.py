@@ -1,6 +1,6 @@
 """The Thin Veneer: the d20 system of the Conan Exiles role-play server of that name."""
 
-from veneer_macros.rules.thin_veneer import check, numbers, sheet, topics
+from veneer_macros.rules.thin_veneer import actions, check, combat, facts, movement, numbers, sheet, thralls, topics
 from veneer_macros.table.game import Game
 
 GAME = Game(
@@ -16,6 +16,9 @@ GAME = Game(
     meets=lambda _settings, total, dc: total >= dc,
     rules=topics.TOPICS,
     details=topics.DETAILS,
+    keywords={"melee", "ranged", *facts.DIFFICULTIES},
     switches=(numbers.CASTE_SWITCH, sheet.ATTRIBUTE_BUDGET, sheet.SKILL_BUDGET),
-    commands=(sheet.armour,),
+    commands=(sheet.armour, thralls.thrall, *actions.COMMANDS, movement.move),
+    combat=combat.COMBAT,
+    rebuild_follower=thralls.rebuild,
 )

@@ -1,12 +1,13 @@
 """Checks. Only the actor rolls; a tie succeeds; a natural 20 always succeeds and a natural 1 always fails."""
 
 from veneer_macros.errors import Refusal
+from veneer_macros.language.keywords import CHECK_WORDS
 from veneer_macros.language.vocabulary import Vocabulary
 from veneer_macros.language.words import Words
 from veneer_macros.replies import code, name
 from veneer_macros.rules import checks
 from veneer_macros.rules.checks import Attempt, Obstacle
-from veneer_macros.rules.parts import KEYWORDS, Parts, read_parts
+from veneer_macros.rules.parts import OwnPart, Parts, read_parts
 from veneer_macros.rules.thin_veneer import facts, numbers
 from veneer_macros.rules.thin_veneer.facts import Trait
 from veneer_macros.rules.thin_veneer.numbers import Defence
@@ -14,11 +15,16 @@ from veneer_macros.session.entities import Character
 from veneer_macros.table import people
 from veneer_macros.table.table import Table
 
-SKILLS = Vocabulary("skill", facts.TRAITS | {"melee": facts.MELEE}, KEYWORDS, help_topic="rules skills")
+SKILLS = Vocabulary(
+    "skill",
+    facts.TRAITS | {"melee": facts.MELEE, "persuasion": facts.TRAITS["persuade"]},
+    CHECK_WORDS,
+    help_topic="rules skills",
+)
 _DEFENCES = Vocabulary(
     "defence",
     numbers.DEFENCES | {defence.label: defence for defence in numbers.DEFENCES.values()},
-    KEYWORDS | {"pa", "pas", "pass", "passive"},
+    CHECK_WORDS | {"pa", "pas", "pass", "passive"},
     help_topic="rules defences",
 )
 _DIFFICULTIES = Vocabulary("difficulty", facts.DIFFICULTIES)
@@ -32,8 +38,8 @@ def check(table: Table, words: Words) -> None:
     checks.report(table, actor, *checks.roll_check(table, planned, obstacles))
 
 
-def read_check_parts(table: Table, words: Words) -> Parts[Defence]:
-    return read_parts(table, words, _DEFENCES, _read_difficulty)
+def read_check_parts(table: Table, words: Words, own_part: OwnPart[Defence] | None = None) -> Parts[Defence]:
+    return read_parts(table, words, _DEFENCES, own_part or _read_difficulty)
 
 
 def _read_difficulty(words: Words, parts: Parts[Defence]) -> bool:

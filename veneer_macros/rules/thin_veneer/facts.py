@@ -10,6 +10,10 @@ _FACTS = tomllib.loads(Path(__file__).with_name("facts.toml").read_text(encoding
 
 LOWEST_ATTRIBUTE, HIGHEST_ATTRIBUTE = -1, 4
 MOST_POINTS = 3
+MOVEMENT, MOVEMENT_WITH_A_SHOT = 5, 2
+MELEE_REACH, SHOT_REACH = 1, 10
+HELP_DC = 10
+HITS_TO_FALL = {"": 3, "fighter": 2, "archer": 2, "pet": 2, "worker": 1}  # by kind of thrall
 COMBAT_DEFENCE_BASE, PASSIVE_BASE = 6, 10
 
 

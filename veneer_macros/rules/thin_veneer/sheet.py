@@ -14,6 +14,7 @@ from veneer_macros.table.table import Table
 
 _WEIGHT_NAMES = list(facts.ARMOUR_DEFENCE)
 WEIGHTS = Vocabulary("armour weight", {weight: weight for weight in _WEIGHT_NAMES} | {"no": "none", "off": "none"})
+_MORE_WEIGHTS = Vocabulary("armour weight", {weight: weight for weight in _WEIGHT_NAMES}, keywords=("li", "me", "he"))
 _CASTES = Vocabulary(
     "caste", {half: caste for caste in facts.CASTES for half in (caste, *caste.split("/"))} | {"none": "none"}
 )
@@ -22,7 +23,7 @@ _CASTES = Vocabulary(
 def read_armour(words: Words) -> str:
     """The average of the pieces named, rounded up."""
     pieces = [WEIGHTS.require(words)]
-    while words.more() and (piece := WEIGHTS.take(words, exact=True)):
+    while words.more() and (piece := (_MORE_WEIGHTS.take(words))):
         pieces.append(piece)
     return _WEIGHT_NAMES[-(-sum(map(_WEIGHT_NAMES.index, pieces)) // len(pieces))]
 
@@ -77,13 +78,14 @@ def validate(table: Table, before: Character, after: Character) -> None:
 def sheet_facts(character: Character, settings: Settings) -> Facts:
     found: Facts = {}
     for key, trait in facts.TRAITS.items():
-        found[key.replace(" ", "_")] = total = modifier(character, trait, settings)
-        found[f"passive_{key.replace(' ', '_')}"] = facts.PASSIVE_BASE + total
+        found[key.replace(" ", "_")] = modifier(character, trait, settings)
+        found[f"passive_{key.replace(' ', '_')}"] = defence_value(character, numbers.DEFENCES[key], settings)
     return found | {
         "melee": max(modifier(character, skill, settings) for skill in facts.MELEE_SKILLS),
         "melee_defence": defence_value(character, numbers.MELEE_DEFENCE, settings),
         "ranged_defence": defence_value(character, numbers.RANGED_DEFENCE, settings),
         "armour": armour_of(character),
+        "hits": character.fight.marks.get("hits", 0) if character.fight else 0,
         "caste": character.sheet.get("caste", "none"),
         "literate": character.sheet.get("literate") == "yes",
         "sorcerer": character.sheet.get("sorcerer") == "yes",
@@ -103,13 +105,16 @@ def describe(character: Character, settings: Settings) -> list[Span]:
         ]
         groups.append(f"{attribute.label} {base:+}" + (f" ({', '.join(skills)})" if skills else ""))
     about = [_worn(character)]
+    about += [f"{sheet['thrall']} thrall"] if "thrall" in sheet else []
     about += [f"{sheet['caste']} caste"] if sheet.get("caste", "none") != "none" else []
     about += {"yes": ["literate"], "no": ["illiterate"]}.get(str(sheet.get("literate")), [])
     about += ["sorcerer"] if sheet.get("sorcerer") == "yes" else []
     for switch, traits, start in _BUDGETS:
-        if isinstance(budget := switch.of(settings), int) and character.owner is not None:
+        if isinstance(budget := switch.of(settings), int) and character.owner is not None and not character.master:
             about.append(f"{_spent(character, traits, start)} of {budget} {switch.name.replace('-', ' ')} spent")
-    passives = (f"{each.label} {facts.PASSIVE_BASE + modifier(character, each, settings)}" for each in facts.PASSIVES)
+    passives = (
+        f"{each.label} {defence_value(character, numbers.DEFENCES[each.key], settings)}" for each in facts.PASSIVES
+    )
     defences = f"{_combat_defences(character, settings)}; passive {', '.join(passives)}"
     return spans(f"{', '.join(about)} | {', '.join(groups)} | {defences}")
 
@@ -144,4 +149,5 @@ def armour(table: Table, words: Words) -> None:
     penalties = ", ".join(f"{facts.TRAITS[key].label} -{amount}" for key, amount in lowers.items())
     wears = f" wears {_worn(character)}" + (f" ({penalties})" if penalties else "")
     table.results.append({"armour": armour_of(character)})
-    table.say(name(character.name), f"{wears}: {_combat_defences(character, table.settings)}.")
+    defences = f": {_combat_defences(character, table.settings)}" if character.owner else ""
+    table.say(name(character.name), f"{wears}{defences}.")

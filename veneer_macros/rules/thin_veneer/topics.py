@@ -46,6 +46,15 @@ TOPICS = {
     + ". Several pieces are averaged and rounded up. A lowered attribute lowers its skills and defences too.",
     "advantage": "Roll two d20s and keep the higher, or the lower with disadvantage. They cancel and do not stack. "
     "Only the kept die can be a natural.",
+    "fights": "Initiative is an Insight roll. A turn is 5 foundations of movement and one action: "
+    "attack, shoot, hinder, assist, dash or act. A shot allows only 2 foundations. "
+    "Hinder and assist need a 10, and fall on the bearer's next "
+    "action. A natural 20 hits twice; three hits put a character out. Start with fight @bob at 8 to track distances: "
+    "melee reaches 1 and shots 10.",
+    "thralls": "Fighters, archers and pets have +3 in Melee, Ranged Weapons, Acrobatics and Parry, and go down "
+    "after two hits. A worker has +3 in one other skill and goes down after one. All else is +0, less "
+    "armour's penalties. They "
+    "act on their owner's turn (as NAME attack), or on their own after fight @bob separate.",
     "melee": "There are two Melee skills, under Agility and under Brawn. Plain melee uses the better one after armour.",
 }
 DETAILS = {

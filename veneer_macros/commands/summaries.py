@@ -1,0 +1,91 @@
+"""Scenes, and summaries of the public rolls. Each reads a bounded stretch of the journal."""
+
+from collections import defaultdict
+from statistics import fmean
+
+from veneer_macros.commands.journal import public_entries
+from veneer_macros.errors import Refusal
+from veneer_macros.language.words import Words
+from veneer_macros.replies import Span, joined, name, quote, spans
+from veneer_macros.session.entities import Scene
+from veneer_macros.session.journal import Entry
+from veneer_macros.table import people
+from veneer_macros.table.command import command
+from veneer_macros.table.table import Table
+from veneer_macros.text import counted, one_line, shorten
+
+SUMMARISED = 1000
+NEWS_SHOWN = 12
+PLAYERS_SHOWN = 12
+
+
+@command("scene TITLE", "Starts a scene, which a recap then covers.", "scene The Drowned Tavern")
+def scene(table: Table, words: Words) -> None:
+    title = shorten(one_line(words.rest()), 100)
+    if not title:
+        current = table.session.get(Scene)
+        if current is None:
+            raise Refusal("Give the scene a title.", example="scene The Drowned Tavern")
+        return table.say("The scene is ", quote(current.title), ".")
+    table.session.put("", Scene(title, table.session.last_number + 1))
+    return table.say("New scene: ", quote(title), ".")
+
+
+@command("recap", "Sums up the scene so far.", "recap")
+def recap(table: Table, words: Words) -> None:
+    words.finish()
+    current = table.session.get(Scene)
+    length = table.session.last_number + 1 - (current.first_number if current else 1)
+    entries = [each for each in public_entries(table, min(length, SUMMARISED)) if not each.undone][::-1]
+    opening = spans("The scene ", quote(current.title)) if current else spans("So far")
+    opening += spans(f" (the last {SUMMARISED:,} entries)" if length > SUMMARISED else "", ": ")
+    rolls = [each for each in entries if each.throws]
+    news = [item for each in entries for item in each.news]
+    if not (rolls or news):
+        return table.say(opening, "nothing has been rolled yet.")
+    by_author: dict[str, list[Entry]] = defaultdict(list)
+    for each in rolls:
+        by_author[each.author].append(each)
+    records = joined((_record(own) for own in list(by_author.values())[:PLAYERS_SHOWN]), "; ")
+    story = "".join(f" {item}." for item in news[-NEWS_SHOWN:])
+    earlier = f" {counted(len(news) - NEWS_SHOWN, 'earlier event')} left out." if len(news) > NEWS_SHOWN else ""
+    return table.say(
+        opening, counted(len(rolls), "roll"), spans(" (", records, ")") if rolls else [], ".", earlier, story
+    )
+
+
+def _record(rolls: list[Entry]) -> list[Span]:
+    verdicts = [bool(facts["success"]) for each in rolls for facts in each.results if "success" in facts]
+    made = f", made {sum(verdicts)} of {len(verdicts)}" if verdicts else ""
+    return spans(name(rolls[-1].author_name), f" {len(rolls)}{made}")
+
+
+@command("luck [@player]", "Compares each player's recent public dice with the average.", "luck")
+def luck(table: Table, words: Words) -> None:
+    only = people.require_person(table, words).person if words.more() else None
+    words.finish()
+    dice: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for entry in public_entries(table, SUMMARISED):
+        for place, (sides, faces) in enumerate(() if entry.undone else entry.throws):
+            person = entry.thrown_for.get(place, entry.author)
+            if sides > 1 and only in (None, person):
+                dice[person] += [(sides, face) for face in faces]
+    if not dice:
+        return table.say("There are no public dice to weigh yet.")
+    busiest = sorted(dice, key=lambda person: -len(dice[person]))[:PLAYERS_SHOWN]
+    lines = [
+        spans(people.person_name(table, each) if each else "NPCs", f" {_word_luck(dice[each])}") for each in busiest
+    ]
+    recent = f" over the last {SUMMARISED:,} entries" if table.session.last_number > SUMMARISED else ""
+    return table.say(f"Luck{recent}, where 50% is average: ", joined(lines, "; "), ".")
+
+
+def _word_luck(dice: list[tuple[int, int]]) -> str:
+    share = fmean((face - 1) / (sides - 1) for sides, face in dice)
+    said = f"{share:.0%} on {len(dice):,} {'die' if len(dice) == 1 else 'dice'}"
+    if d20s := [face for sides, face in dice if sides == 20]:
+        said += f" (d20 average {fmean(d20s):.1f}, 20s: {d20s.count(20)}, 1s: {d20s.count(1)})"
+    return said
+
+
+COMMANDS = (scene, recap, luck)

@@ -1,0 +1,83 @@
+"""Undo appends a reversal; the journal is never rewritten, only marked."""
+
+from msgspec.structs import replace
+
+from veneer_macros.commands.journal import RECENT, read_entry
+from veneer_macros.errors import Refusal
+from veneer_macros.language.words import Words
+from veneer_macros.replies import Span, joined, name, quote, spans
+from veneer_macros.session.entities import Contact, Turn
+from veneer_macros.session.journal import Entry
+from veneer_macros.table import encounters, people, rights
+from veneer_macros.table.command import command
+from veneer_macros.table.table import Table
+
+
+@command(
+    "undo [NUMBER]",
+    "Takes back the last change or roll; again goes further back. Dice need a GM, or every player concerned.",
+    "undo",
+    typed_only=True,
+)
+def undo(table: Table, words: Words) -> None:
+    entry = read_entry(table, words) or _last_standing(table)
+    if entry.undone:
+        raise Refusal(f"#{entry.number} is already undone.")
+    awaited = rights.undo_needs(table, entry, _is_latest_of_author(table, entry))
+    _require_unchanged(table, entry)
+    if awaited:
+        table.session.entries[entry.number] = replace(entry, undo_wanted_by=list({*entry.undo_wanted_by, table.person}))
+        for person in awaited:
+            people.ping(table, person)
+        others = joined((people.person_name(table, person) for person in awaited), " and ")
+        return table.say(
+            f"asks to undo #{entry.number}. ", others, " or a GM can agree with ", table.typed(f"undo {entry.number}")
+        )
+    for change in entry.changes:
+        table.session.write(change.kind, change.key, change.before)
+    table.session.entries[entry.number] = replace(entry, undone=True)
+    table.entry.undoes, table.entry.undoable = entry.number, "no"
+    undone = spans(f"undid #{entry.number}, ", name(entry.author_name), "'s ")
+    if entry.public:
+        return table.say(undone, quote(entry.text, 80), ".", _whose_turn(table, entry))
+    for person in entry.audience or ():
+        table.whisper("Undone: ", entry.reply, to=table.session.get(Contact, person))
+    return table.say(undone, "hidden roll.")
+
+
+def _last_standing(table: Table) -> Entry:
+    for entry in table.session.journal(RECENT * 5):
+        if not entry.undone and entry.undoes is None:
+            return entry
+    raise Refusal("There is nothing to undo.")
+
+
+def _is_latest_of_author(table: Table, entry: Entry) -> bool:
+    since = table.session.last_number - entry.number
+    return since <= RECENT and all(
+        each.author != entry.author or each.undone or each.undoes for each in table.session.journal(since)
+    )
+
+
+def _require_unchanged(table: Table, entry: Entry) -> None:
+    changed = {(each.kind, each.key) for each in entry.changes if table.session.get(each.kind, each.key) != each.after}
+    if changed:
+        later = (each for each in table.session.journal(RECENT) if each.number > entry.number and not each.undone)
+        blocking = next(
+            (each for each in later if not each.undoes and any((one.kind, one.key) in changed for one in each.changes)),
+            None,
+        )
+        first = f" Undo #{blocking.number} first." if blocking else ""
+        raise Refusal(f"What #{entry.number} changed has changed again since.{first}")
+
+
+def _whose_turn(table: Table, entry: Entry) -> list[Span]:
+    for change in entry.changes:
+        if isinstance(change.before, Turn):
+            holder = encounters.seated(table, change.before.seat)[0]
+            people.ping(table, holder.owner)
+            return spans(f" Round {change.before.round}: ", people.titled(table, holder), ".")
+    return []
+
+
+COMMANDS = (undo,)

@@ -1,0 +1,1 @@
+"""Exact odds, worked out by icepool in a process of its own."""

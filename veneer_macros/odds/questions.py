@@ -1,0 +1,24 @@
+"""What the worker is asked and answers. A check is asked as the very plan that would have been rolled."""
+
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from veneer_macros.dice.expression import RollRequest
+from veneer_macros.replies import Span
+from veneer_macros.rules.checks import CheckQuestion
+from veneer_macros.session.entities import Facts
+
+
+class RollQuestion(Struct):
+    request: RollRequest
+    text: str
+    tie_wins: bool
+
+
+class Reckoning(Struct):
+    spans: list[Span]
+    results: list[Facts] = []  # none for a refusal
+
+
+Question: TypeAlias = RollQuestion | CheckQuestion

@@ -1,0 +1,216 @@
+"""Turn order, for every game.
+
+A running fight has two or more sides standing, and its turn belongs to a seat with someone standing. The turn is held
+by character, not by position, so nobody's coming or going moves it. Functions that change a fight keep all of that
+true, and return the words for what happened.
+"""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from veneer_macros import limits
+from veneer_macros.errors import Refusal
+from veneer_macros.language.words import Words
+from veneer_macros.replies import Span, joined, name, plain, spans
+from veneer_macros.session.entities import Character, Encounter, Fights, Lineup, Marks, Standing, Turn
+from veneer_macros.table import conditions, people, roster
+from veneer_macros.table.game import Switch
+from veneer_macros.table.table import Table
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+
+
+def _read_timeout(words: Words) -> str:
+    typed = words.rest().lower()
+    if typed in ("off", "none", "0"):
+        return "off"
+    if span := re.fullmatch(r"([1-9][0-9]{0,5}) ?([smhd])(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?|ays?)?", typed):
+        return span[1] + span[2]
+    raise Refusal("A time-out is a number with s, m, h or d after it, or off.", example="config turn-timeout 10m")
+
+
+TURN_TIMEOUT = Switch("turn-timeout", "how long a turn lasts before anyone may pass it", "off", _read_timeout)
+
+
+def timed_out(table: Table, turn: Turn) -> bool:
+    limit = str(TURN_TIMEOUT.of(table.settings))
+    return limit != "off" and table.sitting.now - turn.began >= int(limit[:-1]) * _SECONDS[limit[-1]]
+
+
+def running(table: Table) -> tuple[str, ...]:
+    return (table.session.get(Fights, table.game.key) or Fights(())).encounters
+
+
+def turn_of(table: Table, fight: str) -> Turn:
+    turn = table.session.get(Turn, fight)
+    assert turn is not None
+    return turn
+
+
+def encounter_of(table: Table, fight: str) -> Encounter:
+    encounter = table.session.get(Encounter, fight)
+    assert encounter is not None
+    return encounter
+
+
+def standing(character: Character) -> Standing:
+    assert character.fight is not None
+    return character.fight
+
+
+def members(table: Table, fight: str) -> Iterator[Character]:
+    return (people.character(table, each) for each in encounter_of(table, fight).members)
+
+
+def still_in(table: Table, fight: str) -> Iterator[Character]:
+    return (each for each in members(table, fight) if not standing(each).out)
+
+
+def seated(table: Table, seat: str) -> list[Character]:
+    """Those who can act on a seat's turn: its holder and their followers, while they stand."""
+    holder = people.character(table, seat)
+    party = (holder, *roster.followers(table, holder))
+    return [each for each in party if each.fight and each.fight.seat == seat and not each.fight.out]
+
+
+def require_turn(table: Table, character: Character) -> Turn:
+    """For an action of a game's. Odds may be asked at any time."""
+    if character.fight is None:
+        raise Refusal(name(character.name), " is not in a fight.", example="fight @bob")
+    if table.hidden_from_room:
+        raise Refusal("An action in a fight changes what everyone sees, so it cannot be hidden.")
+    turn = turn_of(table, character.fight.encounter)
+    if character.fight.out:
+        raise Refusal(name(character.name), " is down, and out of the fight.")
+    if character.fight.seat != turn.seat and not table.supposing:
+        raise Refusal(
+            "It is ", name(people.character(table, turn.seat).name), "'s turn, not ", name(character.name), "'s."
+        )
+    return turn
+
+
+def mark_turn(table: Table, fight: str, marks: Marks) -> None:
+    turn = turn_of(table, fight)
+    table.session.put(fight, replace(turn, marks=turn.marks | marks, beat=turn.beat + 1))
+
+
+def mark(table: Table, character_id: str, marks: Marks) -> None:
+    character = people.character(table, character_id)
+    place = standing(character)
+    kept = {key: value for key, value in (place.marks | marks).items() if value}
+    roster.save(table, replace(character, fight=replace(place, marks=kept)))
+
+
+def start(table: Table, lineup: Lineup, seats: list[str]) -> list[Span]:
+    fight = table.session.new_id("encounter")
+    table.session.put(table.game.key, Fights((*running(table), fight)))
+    table.session.put(fight, Encounter(fight, tuple(seats), tuple(lineup.sides)))
+    table.session.put(fight, Turn(seats[0], 1, table.sitting.now, lineup.options))
+    _enter(table, fight, lineup, seats, ally=None)
+    return spans(" Round 1:", give_turn(table, fight, seats[0], ""))
+
+
+def add(table: Table, fight: str, lineup: Lineup, seats: list[str], ally: Character | None) -> None:
+    """Latecomers go last."""
+    encounter = encounter_of(table, fight)
+    limits.COMBATANTS.check(len(encounter.members) + len(lineup.sides))
+    table.session.put(fight, Encounter(fight, (*encounter.seats, *seats), (*encounter.members, *lineup.sides)))
+    mark_turn(table, fight, {})
+    _enter(table, fight, lineup, seats, ally)
+
+
+def _enter(table: Table, fight: str, lineup: Lineup, seats: list[str], ally: Character | None) -> None:
+    for member, side in lineup.sides.items():
+        character = people.character(table, member)
+        seat = member if member in seats else character.master
+        assert seat is not None
+        marks = table.game.combat.first_marks(lineup.options, side, ally)
+        roster.save(table, replace(character, fight=Standing(fight, side, seat, marks=marks)))
+
+
+def pass_turn(table: Table, fight: str) -> list[Span]:
+    turn, seats, said = turn_of(table, fight), encounter_of(table, fight).seats, []
+    for character in seated(table, turn.seat):
+        if character.effects:
+            character, worn_off = conditions.turn_ended(character)
+            roster.save(table, character)
+            said += worn_off
+    place = seats.index(turn.seat) + 1
+    while not seated(table, seats[place % len(seats)]):
+        place += 1
+    if place < len(seats):
+        return said + give_turn(table, fight, seats[place], " Next:")
+    table.session.put(fight, replace(turn, round=turn.round + 1))
+    return said + give_turn(table, fight, seats[place % len(seats)], f" Round {turn.round + 1}:")
+
+
+def give_turn(table: Table, fight: str, seat: str, opening: str) -> list[Span]:
+    turn, party = turn_of(table, fight), seated(table, seat)
+    table.session.put(fight, replace(turn, seat=seat, began=table.sitting.now, marks={}, beat=turn.beat + 1))
+    for character in party:
+        if character.effects:
+            roster.save(table, conditions.turn_begun(character))
+    people.ping(table, party[0].owner)
+    followers = spans(" with ", joined(name(each.name) for each in party[1:])) if party[1:] else []
+    return spans(opening, " ", people.titled(table, party[0]), followers, ".")
+
+
+def put_out(table: Table, characters: list[Character]) -> list[Span]:
+    fight = standing(characters[0]).encounter
+    for character in characters:
+        roster.save(table, replace(character, fight=replace(standing(character), out=True)))
+    mark_turn(table, fight, {})
+    first = next(survivors := still_in(table, fight), None)
+    if first is None or all(standing(each).side == standing(first).side for each in survivors):
+        return _won(table, fight, first)
+    return [] if seated(table, turn_of(table, fight).seat) else pass_turn(table, fight)
+
+
+def leave(table: Table, character: Character) -> list[Span]:
+    """For good, and with the followers that it has in the fight."""
+    fight = standing(character).encounter
+    party = [
+        each
+        for each in (character, *roster.followers(table, character))
+        if each.fight and each.fight.encounter == fight
+    ]
+    said = put_out(table, party)
+    if encounter := table.session.get(Encounter, fight):
+        gone = {each.id for each in party}
+        seats, staying = (
+            tuple(each for each in ids if each not in gone) for ids in (encounter.seats, encounter.members)
+        )
+        table.session.put(fight, Encounter(fight, seats, staying))
+        for each in party:
+            _release(table, people.character(table, each.id))
+    return said
+
+
+def end(table: Table, fight: str) -> None:
+    for character in list(members(table, fight)):
+        _release(table, character)
+    others = tuple(each for each in running(table) if each != fight)
+    table.session.write(Fights, table.game.key, Fights(others) if others else None)
+    table.session.delete(Encounter, fight)
+    table.session.delete(Turn, fight)
+
+
+def _won(table: Table, fight: str, survivor: Character | None) -> list[Span]:
+    side = standing(survivor).side if survivor else None
+    allies = [each for each in members(table, fight) if standing(each).side == side]
+    winners = [name(each.name) for each in allies if not each.master or each.master not in {one.id for one in allies}]
+    said = (
+        spans(joined(winners), " wins the fight" if len(winners) == 1 else " win the fight")
+        if winners
+        else spans("Nobody is left to fight")
+    )
+    table.entry.news.append(f"{plain(said)} in round {turn_of(table, fight).round}")
+    end(table, fight)
+    return spans(" ", said, ".")
+
+
+def _release(table: Table, character: Character) -> None:
+    effects = tuple(replace(each, counting=False) for each in character.effects)
+    roster.save(table, replace(character, fight=None, effects=effects))

@@ -1,0 +1,28 @@
+"""What comes of a message."""
+
+from msgspec import Struct
+
+from veneer_macros.replies import Span
+from veneer_macros.session.entities import Contact, Facts
+
+
+class Reply(Struct):
+    spans: list[Span]
+    to: Contact | None = None  # None is the room
+    pings: tuple[str, ...] = ()  # identities
+
+
+class OddsRequest(Struct):
+    """Odds leave the engine unanswered: they can take too long for a transaction."""
+
+    question: object  # an `odds.questions.Question`
+    opening: Reply
+
+
+class Outcome(Struct):
+    ok: bool = True
+    journaled: bool = False
+    faces: list[int] = []
+    results: list[Facts] = []
+    replies: list[Reply] = []
+    odds: list[OddsRequest] = []
