@@ -38,6 +38,7 @@ class Obstacle(Struct):
     label: str = "DC"
     whose: Character | None = None
     tie_wins: bool = True
+    outcomes: tuple[str, str] = ("failure", "success")
 
 
 class CheckQuestion(Struct):
@@ -159,7 +160,7 @@ def _judge(table: Table, planned: Attempt, thrown: Thrown, obstacle: Obstacle) -
         line += opposed.spans
     natural, total = thrown.natural, thrown.total
     success = succeeds(natural, total, dc, planned.naturals, obstacle.tie_wins)
-    line += (("plain", ": "), verdict(success))
+    line += (("plain", ": "), verdict(success, obstacle.outcomes[success]))
     if planned.naturals and natural in (1, 20):
         line.append(("plain", f" (natural {natural})"))
     elif not (success or obstacle.tie_wins):

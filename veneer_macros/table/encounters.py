@@ -202,7 +202,7 @@ def _won(table: Table, fight: str, survivor: Character | None) -> list[Span]:
     allies = [each for each in members(table, fight) if standing(each).side == side]
     winners = [name(each.name) for each in allies if not each.master or each.master not in {one.id for one in allies}]
     said = (
-        spans(joined(winners), " wins the fight" if len(winners) == 1 else " win the fight")
+        spans(joined(winners, " and "), " wins the fight" if len(winners) == 1 else " win the fight")
         if winners
         else spans("Nobody is left to fight")
     )

@@ -26,7 +26,7 @@ def test_the_third_hit_wins_and_hits_clear(duel):
     for _ in range(2):
         assert duel.ann("!shoot", 9).facts("down", "won") == (False, False)
         duel.bob("!next")
-    assert duel.ann("!attack @bob", 11).text.endswith("success, a hit. Bjorn is down. Asha wins the fight.")
+    assert duel.ann("!attack @bob", 11).text.endswith("13: hit. Bjorn is down. Asha wins the fight.")
     assert duel.ann("!sheet @bob")["hits"] == 0
 
 

@@ -28,13 +28,18 @@ def _require_action(table: Table, actor: Character) -> Turn:
     return turn
 
 
-def _roll_action(table: Table, actor: Character, trait: Trait, parts: Parts[Defence]) -> tuple[Thrown, list[Verdict]]:
+def _roll_action(
+    table: Table, actor: Character, trait: Trait, parts: Parts[Defence], to_hit: bool = False
+) -> tuple[Thrown, list[Verdict]]:
     parts.advantage |= bool(marked(actor, combat.HELPED))
     parts.disadvantage |= bool(marked(actor, combat.HINDERED))
     table.reasons += [
         f"{name(actor.name)[1]} was {mark}" for mark in (combat.HELPED, combat.HINDERED) if marked(actor, mark)
     ]
-    return checks.roll_check(table, *check.plan(table, actor, trait, parts))
+    planned, obstacles = check.plan(table, actor, trait, parts)
+    if to_hit:
+        obstacles[0].outcomes = ("miss", "hit")
+    return checks.roll_check(table, planned, obstacles)
 
 
 def _spend_action(table: Table, actor: Character, *marks: str) -> None:
@@ -103,7 +108,7 @@ def _attack(table: Table, words: Words, trait: Trait, reach: int) -> None:
                 example="move 2 toward @bob",
             )
     parts.targets = [target]
-    thrown, (verdict,) = _roll_action(table, actor, trait, parts)
+    thrown, (verdict,) = _roll_action(table, actor, trait, parts, to_hit=True)
     _spend_action(table, actor, *[combat.SHOT] * shot)
     _land(table, actor, target, thrown.natural == 20, verdict)
     verdict.spans += _carry_on(table, actor)
@@ -113,7 +118,7 @@ def _attack(table: Table, words: Words, trait: Trait, reach: int) -> None:
 def _land(table: Table, actor: Character, target: Character, critical: bool, verdict: Verdict) -> None:
     dealt = 2 if critical else int(verdict.success)
     taken, most = marked(target, combat.HITS) + dealt, combat.hits_to_fall(target)
-    verdict.spans += spans(", a critical: two hits." if critical else ", a hit." if dealt else ", a miss.")
+    verdict.spans += spans(", a critical that counts twice." if critical else ".")
     if dealt:
         encounters.mark(table, target.id, {combat.HITS: taken})
         table.reasons.append(f"A natural 20 hits twice, and {name(target.name)[1]} goes down at {counted(most, 'hit')}")
