@@ -1,25 +1,29 @@
 """The engine is pure: a session's draft, a message, dice and the time go in; writes, results and replies come out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 
 from veneer_macros import limits
+from veneer_macros.commands import macros
 from veneer_macros.dice.faces import Faces
-from veneer_macros.language.calls import parse_call
+from veneer_macros.language.calls import Call, parse_call
+from veneer_macros.language.inline import INLINE, inline_call
+from veneer_macros.language.words import Words
 from veneer_macros.messages import PREFIX_SYMBOLS, Message
 from veneer_macros.session.draft import Draft
 from veneer_macros.table import people, rights
 from veneer_macros.table.outcome import Outcome
 from veneer_macros.table.table import Catalogue, Sitting, Table
-from veneer_macros.text import clean
+from veneer_macros.text import clean, one_line
 
 _A_LINE_STARTS_WITH_A_SYMBOL = re.compile(rf"^ *[{re.escape(PREFIX_SYMBOLS)}]{{1,3}}[^\W\d_]", re.MULTILINE)
 
 
 def might_be_for_the_bot(text: str) -> bool:
     """False for ordinary chat, whatever the room's prefix."""
-    return _A_LINE_STARTS_WITH_A_SYMBOL.search(clean(text)) is not None
+    return "[[" in text or _A_LINE_STARTS_WITH_A_SYMBOL.search(clean(text)) is not None
 
 
 def respond(session: Draft, message: Message, catalogue: Catalogue, faces: Faces, now: float) -> Outcome | None:
@@ -28,40 +32,76 @@ def respond(session: Draft, message: Message, catalogue: Catalogue, faces: Faces
     start = session.mark()
     people.remember(session, sitting.speaker)
     table = Table(sitting)
-    commands = [] if message.action else list(_commands(clean(message.text), table.settings.prefix))
-    sitting.commands = len(commands)
-    for place, text in enumerate(() if rights.is_ignored(table) else commands):
-        if place:
-            table = Table(sitting)
-        _play(table, text)
-        if table.failed:
-            break  # later lines may count on this one, as a sheet's fields count on its `!new`
+    if rights.is_ignored(table):
+        pass
+    elif message.file:
+        table.play(
+            f"uploaded {one_line(message.file)[:80]}", partial(macros.install, table, message.file, message.text)
+        )
+    else:
+        _play_lines(table, list(_lines(clean(message.text), table.settings.prefix)))
     if not (sitting.outcome.replies or sitting.outcome.odds):
         session.roll_back(start)
         return None
     return sitting.outcome
 
 
-def _play(table: Table, text: str) -> None:
-    """Answer one command, unless it is meant for another bot."""
-    call = parse_call(text[len(table.settings.prefix) : limits.CHARACTERS.most])
-    if call is None:
-        return
-    catalogue = table.sitting.catalogue
-    command = catalogue.find(table, call.name)
-    if command is None:
-        if suggestion := catalogue.unknown(table, call.name):
+def _play_lines(table: Table, lines: list[str]) -> None:
+    sitting = table.sitting
+    sitting.commands = len(lines)
+    for place, line in enumerate(lines[: limits.COMMANDS.most * 5]):
+        if place:
+            table = Table(sitting)
+        prefix = table.settings.prefix
+        is_command = line.startswith(prefix) and not sitting.message.action
+        call = parse_call(line[len(prefix) : limits.CHARACTERS.most]) if is_command else None
+        if call and (command := sitting.catalogue.find(table, call.name)):
+            _play(table, line, partial(table.run, call, None, command))
+        elif call and (suggestion := sitting.catalogue.unknown(table, call.name)):
             table.refuse(suggestion)
-    elif len(text) > limits.CHARACTERS.most:
+        elif rolls := dict(_inline_rolls(table, line)):
+            sitting.commands += len(rolls) - 1
+            _play(table, " ".join(found[0] for found in rolls), partial(_run_all, table, list(rolls.values())))
+        if table.failed:
+            break  # later lines may count on this one, as a sheet's fields count on its `!new`
+
+
+def _play(table: Table, text: str, action: Callable[[], None]) -> None:
+    if len(text) > limits.CHARACTERS.most:
         table.refuse(limits.CHARACTERS.refusal())
     elif table.sitting.commands > limits.COMMANDS.most:
         table.refuse(limits.COMMANDS.refusal())
     else:
-        table.play(text, partial(table.run, call, None, command))
+        table.play(text, action)
 
 
-def _commands(text: str, prefix: str) -> Iterator[str]:
-    """Each line that starts with the prefix, and the lines after it for as long as its braces are open."""
+def _run_all(table: Table, calls: list[Call]) -> None:
+    for call in calls:
+        table.run(call)
+
+
+def _inline_rolls(table: Table, line: str) -> Iterator[tuple[re.Match[str], Call]]:
+    for found in islice(INLINE.finditer(line), limits.COMMANDS.most * 5):
+        call = inline_call(found[1])
+        command = call and table.sitting.catalogue.find(table, call.name)
+        if (
+            call
+            and command
+            and (command.rolls or command.name in ("secret", "blind"))
+            and not _is_a_title(table, found[1], call)
+        ):
+            yield found, call
+
+
+def _is_a_title(table: Table, text: str, call: Call) -> bool:
+    """[[Roll Call]] and [[Check Point]] are pages of a wiki, but [[Check Stealth]] is a check."""
+    if not (text.istitle() and text.replace(" ", "").isalpha()):
+        return False
+    return call.name not in ("check", "roll") or not table.game.fields.look(Words(call)).values
+
+
+def _lines(text: str, prefix: str) -> Iterator[str]:
+    """Each line that may hold a command. One that starts with the prefix runs on while its braces are open."""
     lines = iter(text.split("\n"))
     for line in lines:
         if (line := line.strip()).startswith(prefix):
@@ -72,3 +112,5 @@ def _commands(text: str, prefix: str) -> Iterator[str]:
                 gathered.append(more)
                 open_braces += more.count("{") - more.count("}")
             yield "\n".join(gathered)
+        elif "[[" in line and not line.startswith(">"):  # a quotation is not rolled again
+            yield line

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from veneer_macros.errors import SetupError
+from veneer_macros.errors import Refusal, SetupError
 
 SAMPLE_BYTES = 1 << 18
 _PART_OF_A_CHARACTER = bytes(range(0x80, 0x100))  # a sample can end in the middle of one
@@ -25,6 +25,8 @@ def open_text(path: Path) -> TextIO:
 def read_text(path: Path) -> str:
     try:
         return decode(path.read_bytes())
+    except Refusal as refusal:
+        raise SetupError(f"Cannot read {path}. {refusal}") from None
     except OSError as error:
         raise _unreadable(path, error) from None
 
@@ -32,7 +34,14 @@ def read_text(path: Path) -> str:
 def decode(content: bytes) -> str:
     from ftfy import guess_bytes
 
-    return guess_bytes(content)[0].removeprefix("\ufeff")
+    try:
+        return guess_bytes(content)[0].removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise Refusal("The file is cut off in the middle of a character. Save it again, as UTF-8.") from None
+
+
+def is_macro_file(name: str) -> bool:
+    return name.lower().endswith((".macros", ".macros.txt"))  # Notepad adds .txt unasked
 
 
 def _unreadable(path: Path, error: OSError) -> SetupError:

@@ -42,6 +42,7 @@ class Message(Struct):
     action: bool = False  # a /me line
     private: bool = False
     roster: Roster = nobody
+    file: str = ""  # the name of an uploaded macro file, whose content is then `text`
     context: str = ""  # the adapter's own note, handed back on each letter that answers in this room
 
 

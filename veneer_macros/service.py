@@ -14,6 +14,7 @@ from veneer_macros.errors import SetupError
 from veneer_macros.messages import LOCAL, Letter, Message
 from veneer_macros.odds.desk import OddsDesk
 from veneer_macros.replies import name, spans
+from veneer_macros.scripting.library import Library
 from veneer_macros.session.draft import Draft
 from veneer_macros.store.store import Store
 from veneer_macros.store.transaction import OpenSession, Transaction
@@ -35,15 +36,15 @@ def session_of(network: str, room: str) -> str:
 
 
 class Service:
-    def __init__(self, store: Store, faces: Faces = system_face) -> None:
+    def __init__(self, store: Store, faces: Faces = system_face, macros: Library | None = None) -> None:
         self.store = store
         self.odds = OddsDesk()
         self._faces = faces
-        self._registry = Registry()
+        self._registry = Registry(macros)
 
     def wants(self, message: Message) -> bool:
         """False for ordinary chat, which need not reach the store. Safe to call from any thread."""
-        return engine.might_be_for_the_bot(message.text)
+        return bool(message.file) or engine.might_be_for_the_bot(message.text)
 
     def handle(self, messages: Sequence[Message], delivered: Sequence[Letter] = ()) -> list[Answer]:
         """Answer each message, in one shared commit that also takes `delivered` out of the outbox."""

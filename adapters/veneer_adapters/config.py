@@ -24,6 +24,7 @@ class Limits(Struct, forbid_unknown_fields=True):
 
 class Config(Struct, forbid_unknown_fields=True):
     database: str = ""
+    macros: list[Path] = []
     irc: list[IrcConfig] = []
     matrix: list[MatrixConfig] = []
     limits: Limits = msgspec.field(default_factory=Limits)

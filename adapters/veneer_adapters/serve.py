@@ -10,29 +10,35 @@ from urllib.parse import quote
 from veneer_adapters.config import Config
 from veneer_adapters.folders import default_database
 from veneer_adapters.hub import Hub, Network
+from veneer_macros.commands.registry import macro_files
 from veneer_macros.errors import SetupError
+from veneer_macros.scripting.library import Library
 from veneer_macros.service import Service
 from veneer_macros.store.database import sqlite_path
 from veneer_macros.store.store import Store
 
 log = logging.getLogger(__name__)
 
+RELOAD_SECONDS = 1
 
-def serve(config: Config) -> None:
+
+def serve(config: Config, more_macros: list[Path]) -> None:
     if not (config.irc or config.matrix):
         raise SetupError("The config names no network. Add an [[irc]] or [[matrix]] table.")
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     for package in ("veneer_adapters", "veneer_macros"):
         logging.getLogger(package).setLevel(logging.INFO)
+    files = macro_files([*config.macros, *more_macros])
+    _reload(files)
     database = config.database or default_database()
     with (
-        contextlib.closing(Service(Store(database))) as service,
+        contextlib.closing(Service(Store(database), macros=files)) as service,
         contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError),
     ):
-        asyncio.run(_run(config, service, sqlite_path(database).parent))
+        asyncio.run(_run(config, service, files, sqlite_path(database).parent))
 
 
-async def _run(config: Config, service: Service, folder: Path) -> None:
+async def _run(config: Config, service: Service, files: Library, folder: Path) -> None:
     main = asyncio.current_task()
     assert main is not None
     with contextlib.suppress(NotImplementedError):  # Windows has no such handlers
@@ -42,7 +48,7 @@ async def _run(config: Config, service: Service, folder: Path) -> None:
     for network in networks:
         await hub.attach(network)
     running = {asyncio.create_task(network.run(), name=network.name) for network in networks}
-    storing = asyncio.create_task(hub.run())
+    storing = asyncio.create_task(_keep_house(hub, files))
     try:
         await _supervise(running, storing)
     finally:
@@ -50,6 +56,21 @@ async def _run(config: Config, service: Service, folder: Path) -> None:
             task.cancel()
         await asyncio.gather(*running, storing, return_exceptions=True)
         hub.close()
+
+
+async def _keep_house(hub: Hub, files: Library) -> None:
+    async def watch() -> None:
+        # Looking once a second also works on network drives and in containers, where change events get lost.
+        while True:
+            await asyncio.sleep(RELOAD_SECONDS)
+            await asyncio.to_thread(_reload, files)
+
+    await asyncio.gather(hub.run(), watch())
+
+
+def _reload(files: Library) -> None:
+    for mistake in files.refresh():
+        log.error("%s The file's last good version, if any, stays in force.", mistake)
 
 
 async def _supervise(networks: set[asyncio.Task[None]], storing: asyncio.Task[None]) -> None:

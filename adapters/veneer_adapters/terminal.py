@@ -13,6 +13,7 @@ from veneer_macros.commands.registry import BUILT_IN
 from veneer_macros.files import open_text
 from veneer_macros.replies import Span, plain
 from veneer_macros.rules.registry import GAMES
+from veneer_macros.scripting.library import Library
 from veneer_macros.service import Service
 from veneer_macros.table.outcome import Reply
 
@@ -38,13 +39,15 @@ _COLOURS = {
 }
 
 
-def play(service: Service, room: str, nick: str) -> None:
+def play(service: Service, files: Library, room: str, nick: str) -> None:
     table = LocalRoom(room, [nick])
     interactive = sys.stdin.isatty()
     render: Callable[[list[Span]], str] = coloured if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else plain
     if interactive:
         print(WELCOME)
     for number, typed in enumerate(_prompted(nick) if interactive else open_text(Path("-")), 1):
+        for mistake in files.refresh():
+            print(f"{mistake} Its last good version stays in force.", file=sys.stderr)
         action = typed.startswith("/me ")
         line = read_line(number, typed) or Line(number, nick, typed.removeprefix("/me ").strip(), action)
         message = table.message(line)

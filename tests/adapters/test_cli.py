@@ -81,3 +81,12 @@ def test_a_mistake_gets_one_line(veneer, tmp_path, arguments, cause):
     assert cause in done.stderr
     assert "secret" not in done.stderr
     assert (tmp_path / "notes.txt").read_text() == "dear diary\n" * 20
+
+
+def test_macro_files_on_the_command_line(veneer, tmp_path):
+    (tmp_path / "good.macros").write_text("macro one { roll 1 }")
+    (tmp_path / "bad.macros").write_text("macro two {\n  rol 2\n}")
+    assert "ann: 1 = 1" in veneer("run", "-", "--macros", "good.macros", typed="<ann> !one").stdout
+    assert veneer("macros", "check", "good.macros").returncode == 0
+    done = veneer("macros", "check", ".")
+    assert (done.returncode, done.stdout.split(" There")[0]) == (1, "bad.macros:2:3:")

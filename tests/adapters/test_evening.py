@@ -81,3 +81,27 @@ def test_a_blind_roll_on_matrix(synapse, bot):
     assert eventually(lambda: gm.events_from(chat, veneer))[0]["type"] == "m.room.encrypted"
     assert ann.invitations() == []
     assert gm.ask(room, veneer, "!reveal").endswith("1d1 [1] + 4320 = 4321")
+
+
+def test_macro_files_are_reloaded_and_a_broken_one_keeps_its_last_good_version(inspircd, bot, tmp_path):
+    file = tmp_path / "house.macros"
+    file.write_text("macro greet { say one }")
+    ann = inspircd.client("ann").join("#tavern")
+    running = bot(f'macros = ["{file}"]\n[[irc]]\nurl = "{inspircd.url}"\nchannels = ["#tavern"]\nlines_per_second = 0')
+    ann.await_join("veneer")
+
+    def greeting():
+        ann.say("#tavern", "!greet")
+        return ann.answer("veneer")[1]
+
+    assert "one" in greeting()
+    replace_text(file, "macro greet { say second }")
+    eventually(lambda: "second" in greeting())
+    replace_text(file, "macro greet {\n  say third")
+    eventually(lambda: "house.macros:1:13: This { is never closed" in running.log())
+    assert "second" in greeting()
+
+
+def replace_text(file, text):
+    file.with_suffix(".new").write_text(text)
+    file.with_suffix(".new").replace(file)

@@ -3,5 +3,5 @@
 import importlib
 import sys
 
-for name in sys.argv[1:] or ["dice", "fights"]:
+for name in sys.argv[1:] or ["dice", "fights", "macros"]:
     importlib.import_module(f"tests.benchmarks.{name}").main()

@@ -24,6 +24,7 @@ PREPARED = {
 @pytest.mark.parametrize(("game", "command", "example"), EXAMPLES, ids=[example for *_, example in EXAMPLES])
 def test_every_example_in_the_help_runs(game, command, example):
     room = Room(faces=seeded_faces(1))
+    room.gm(f"!game {game.key}")
     room.gm(f"!new {game.sample_sheet}")
     room.bob("!new Bjorn")
     for nick, typed in PREPARED.get(command.name, ()):

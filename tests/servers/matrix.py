@@ -14,6 +14,7 @@ import urllib.request
 from urllib.parse import quote, urlencode
 
 import pytest
+from nio.crypto import encrypt_attachment
 
 from tests.servers.waiting import eventually, free_port
 
@@ -44,7 +45,12 @@ class Synapse:
             "server_name": "localhost",
             "report_stats": False,
             "listeners": [
-                {"port": port, "bind_addresses": ["127.0.0.1"], "type": "http", "resources": [{"names": ["client"]}]}
+                {
+                    "port": port,
+                    "bind_addresses": ["127.0.0.1"],
+                    "type": "http",
+                    "resources": [{"names": ["client", "media"]}],
+                }
             ],
             "database": {"name": "sqlite3", "args": {"database": "homeserver.db"}},
             "media_store_path": "media",
@@ -84,7 +90,7 @@ class Synapse:
 
     def request(self, method, path, body=None, token=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        data = None if body is None else json.dumps(body).encode()
+        data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
         try:
             with _direct.open(urllib.request.Request(self.url + path, data, headers, method=method), timeout=60) as got:
                 return json.load(got)
@@ -149,6 +155,14 @@ class User:
                 "m.mentions": {"user_ids": [pill.id]},
             }
         return self.send(room, content | more)
+
+    def upload(self, room, name, content, encrypted=False):
+        sealed = None
+        if encrypted:
+            content, sealed = encrypt_attachment(content)
+        url = self.server.request("POST", "/_matrix/media/v3/upload", content, self.token)["content_uri"]
+        where = {"file": sealed | {"url": url}} if sealed else {"url": url}
+        return self.send(room, {"msgtype": "m.file", "body": name, **where})
 
     def events_from(self, room, sender):
         """What someone has sent to a room, state aside, oldest first (of the latest 1,000)."""

@@ -24,7 +24,7 @@ def new(table: Table, words: Words) -> None:
         sample = table.typed(f"new {table.game.sample_sheet}")
         return table.say("Fill this in: ", sample, " (", table.typed("rules sheets"), " lists the fields)")
     character = roster.create(table, roster.read_new_name(table, words, "new Asha"), table.person)
-    assignments = sheets.read_assignments(table, words)
+    assignments = sheets.read_assignments(table, words, character)
     sheets.assign(table, character, assignments)
     roster.switch_to(table, character)
     table.results.append({"name": character.name})
@@ -41,7 +41,7 @@ def new(table: Table, words: Words) -> None:
 def set_fields(table: Table, words: Words) -> None:
     character = _whose_sheet(table, words)
     rights.require_control(table, character)
-    assignments = sheets.read_assignments(table, words)
+    assignments = sheets.read_assignments(table, words, character)
     if not assignments:
         raise Refusal("Say what to set.", example=f"set {table.game.sample_sheet.partition(' ')[2]}")
     sheets.assign(table, character, assignments)
@@ -80,7 +80,7 @@ def use(table: Table, words: Words) -> None:
     table.say("now playing ", name(character.name), ".")
 
 
-@command("chars [@player|all]", "Lists a player's characters, or every player's.", "chars", "chars all")
+@command("chars [@player|all]", "Lists a player's characters, or every player's.", "chars", "chars all", steps=100)
 def chars(table: Table, words: Words) -> None:
     if words.keyword(("all",)):
         ids = [

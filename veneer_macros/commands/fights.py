@@ -52,6 +52,7 @@ def _combatant(table: Table, words: Words) -> Character:
     "A GM corrects one with add @who [with @ally], remove @who, turn @who or end.",
     "fight @bob",
     "fight Asha vs @bob in order",
+    steps=20,
 )
 def fight(table: Table, words: Words) -> None:
     if correction := words.keyword(_CORRECTIONS):

@@ -55,6 +55,7 @@ def gm(table: Table, words: Words) -> None:
     "npc Guard awareness 2, armour heavy",
     "npc Twin like Asha",
     gm_only=True,
+    steps=20,
 )
 def npc(table: Table, words: Words) -> None:
     if not words.more():
@@ -67,7 +68,7 @@ def npc(table: Table, words: Words) -> None:
         model = people.require_character(table, words, by_name_first=True)
         full = {key: Counter(held.most, held.most) for key, held in model.counters.items()}
         character = replace(character, sheet=model.sheet, counters=full)
-    sheets.assign(table, character, sheets.read_assignments(table, words))
+    sheets.assign(table, character, sheets.read_assignments(table, words, character))
     table.results.append({"name": character.name})
     return table.say(name(character.name), " is now an NPC.")
 

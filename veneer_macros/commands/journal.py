@@ -39,7 +39,7 @@ def _marked(entry: Entry) -> list[Span]:
     return spans("(undone) " if entry.undone else "", entry.reply)
 
 
-@command("why [NUMBER]", "Shows a roll in full, with the rules that decided it.", "why", "why 1")
+@command("why [NUMBER]", "Shows a roll in full, with the rules that decided it.", "why", "why 1", steps=50)
 def why(table: Table, words: Words) -> None:
     entry = read_entry(table, words) or next((each for each in public_entries(table, RECENT) if each.throws), None)
     if entry is None:
@@ -55,7 +55,11 @@ def why(table: Table, words: Words) -> None:
 
 
 @command(
-    "history [COUNT] [@player]", "Shows the latest public rolls, with undone ones marked.", "history", "history 10 @bob"
+    "history [COUNT] [@player]",
+    "Shows the latest public rolls, with undone ones marked.",
+    "history",
+    "history 10 @bob",
+    steps=500,
 )
 def history(table: Table, words: Words) -> None:
     count, author = 5, None

@@ -1,9 +1,10 @@
 """`!help` and `!rules`."""
 
+from veneer_macros.commands import macros
 from veneer_macros.errors import Refusal
 from veneer_macros.language.vocabulary import Vocabulary
 from veneer_macros.language.words import Words
-from veneer_macros.replies import Span, code, joined, quote, spans
+from veneer_macros.replies import BREAK, Span, code, joined, quote, spans
 from veneer_macros.table.command import Command, command
 from veneer_macros.table.table import Table
 
@@ -21,7 +22,7 @@ NOTATION = {
 }
 
 
-@command("help [TOPIC]", "Lists the commands, or explains one.", "help", "help check", "help dice")
+@command("help [TOPIC]", "Lists the commands, or explains one.", "help", "help check", "help dice", steps=100)
 def show_help(table: Table, words: Words) -> None:
     catalogue = table.sitting.catalogue
     topic = words.rest().lower().removeprefix(table.settings.prefix)
@@ -31,11 +32,15 @@ def show_help(table: Table, words: Words) -> None:
             for title, commands in catalogue.topics(table).items()
         ]
         start = spans("Start with ", table.typed("new"), "; ask more with ", table.typed("help check"), " or ")
-        table.say(start, table.typed("help dice"), ". ", joined(groups, ". "), ".")
+        table.say(
+            start, table.typed("help dice"), ". ", joined(groups, ". "), ".", BREAK, macros.listing(table, "macro")
+        )
     elif topic == "dice":
         table.say("Dice: ", joined((spans(code(example), f" {does}") for example, does in NOTATION.items()), "; "), ".")
     elif found := catalogue.find(table, topic):
         table.say(_explained(table, found))
+    elif listing := catalogue.shelves.find(table, "table", topic):
+        table.say(table.typed(f"draw {topic}"), ": ", quote(listing.definition.comment or "A table.", 400))
     elif topic in table.game.rules or topic in table.game.details:
         words.at = 0
         rules.run(table, words)
@@ -51,7 +56,7 @@ def _explained(table: Table, found: Command) -> list[Span]:
     return line + spans(" Try ", joined(map(table.typed, found.examples), " or ")) if found.examples else line
 
 
-@command("rules [TOPIC]", "The game's skills, DCs and rulings.", "rules", "rules armour", "rules stealth")
+@command("rules [TOPIC]", "The game's skills, DCs and rulings.", "rules", "rules armour", "rules stealth", steps=10)
 def rules(table: Table, words: Words) -> None:
     game = table.game
     if not words.more():

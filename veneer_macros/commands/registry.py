@@ -1,7 +1,9 @@
 """Which command a name means at a table."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
 
 from veneer_macros.commands import (
     characters,
@@ -9,6 +11,7 @@ from veneer_macros.commands import (
     fights,
     gm,
     journal,
+    macros,
     manual,
     offers,
     rolls,
@@ -19,9 +22,13 @@ from veneer_macros.commands import (
     undo,
 )
 from veneer_macros.errors import Refusal
+from veneer_macros.language.macro_tree import Definition
 from veneer_macros.language.vocabulary import closest
 from veneer_macros.replies import joined, quote
 from veneer_macros.rules.registry import GAMES
+from veneer_macros.scripting.interpreter import run_macro
+from veneer_macros.scripting.library import Library
+from veneer_macros.scripting.shelves import Shelves
 from veneer_macros.table.command import Command
 from veneer_macros.table.game import Game
 from veneer_macros.table.table import Table
@@ -32,6 +39,7 @@ TOPICS: dict[str, tuple[Command, ...]] = {
     "Fights": fights.COMMANDS + offers.COMMANDS + status.COMMANDS,
     "GM": gm.COMMANDS,
     "Journal": journal.COMMANDS + undo.COMMANDS + summaries.COMMANDS,
+    "Macros": macros.COMMANDS,
     "Room": room.COMMANDS + manual.COMMANDS,
 }
 
@@ -47,12 +55,29 @@ SHARED = _by_name(command for commands in TOPICS.values() for command in command
 BUILT_IN = {game.key: SHARED | _by_name(game.commands) for game in GAMES}
 
 
+COMMAND_NAMES = {"": SHARED, **BUILT_IN}
+
+
+@lru_cache(maxsize=2048)
+def _as_command(macro: Definition, personal: bool) -> Command:
+    summary = quote(macro.comment, 400)[1] if macro.comment else "A macro."
+    return Command(macro.name, " ".join(macro.usage()), summary, (), partial(run_macro, macro, personal), rolls=True)
+
+
+def macro_files(paths: Sequence[Path] = ()) -> Library:
+    """Not loaded until its first `refresh`."""
+    return Library(paths, COMMAND_NAMES)
+
+
 class Registry:
-    def __init__(self) -> None:
+    def __init__(self, files: Library | None = None) -> None:
         self.games: Mapping[str, Game] = {game.key: game for game in GAMES}
         self.default_game = GAMES[0]
+        self.shelves = Shelves(files or macro_files(), COMMAND_NAMES)
 
     def find(self, table: Table, name: str) -> Command | None:
+        if found := self.shelves.find(table, "macro", name[:100], table.in_shared_macro):
+            return _as_command(found.definition, found.origin == "personal")
         return BUILT_IN[table.game.key].get(name)
 
     def topics(self, table: Table) -> Mapping[str, tuple[Command, ...]]:
@@ -61,7 +86,11 @@ class Registry:
     def unknown(self, table: Table, name: str) -> Refusal | None:
         if _GLUED_ROLL.fullmatch(name):
             return Refusal("Put a space before the dice.", example="roll 2d6+3")
-        close = closest(name, [known for known in BUILT_IN[table.game.key] if len(known) > 2])
+        for game in GAMES:
+            if name in BUILT_IN[game.key]:
+                return Refusal(table.typed(name), f" belongs to {game.title}, and this room plays {table.game.title}.")
+        macro_names = (each for names in self.shelves.names(table, "macro").values() for each in names)
+        close = closest(name, [known for known in (*BUILT_IN[table.game.key], *macro_names) if len(known) > 2])
         if not close:
             return None
         suggestions = joined(map(table.typed, close[:3]), " or ")

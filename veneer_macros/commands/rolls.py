@@ -35,7 +35,7 @@ def roll(table: Table, words: Words) -> None:
     if table.supposing:
         raise asides.Supposed(RollQuestion(request, words.call.rest, tie_wins=meets(0, 0)))
     table.cup.require(dice)
-    table.spend(len(words.call.rest), times - 1)
+    table.spend(len(words.call.rest) * (times - 1), times - 1)
     rolls = [roll_once(request, table.cup, meets) for _ in range(times)]
     table.results += [each.facts() for each in rolls]
     if request.comparison == "vs":

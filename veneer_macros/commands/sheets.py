@@ -19,6 +19,7 @@ EXPORT_LINE_BYTES = 300  # leaves room for any server's prefix in an IRC line
     "sheet @bob",
     "sheet export",
     aliases=("stats",),
+    steps=5,
 )
 def sheet(table: Table, words: Words) -> None:
     export = words.keyword(("export",))

@@ -9,7 +9,7 @@ from veneer_macros.table.command import command
 from veneer_macros.table.table import Table
 
 
-@command("status [@who]", "Shows the encounter: the round, the order, and how everyone stands.", "status")
+@command("status [@who]", "Shows the encounter: the round, the order, and how everyone stands.", "status", steps=20)
 def status(table: Table, words: Words) -> None:
     fight = meant_fight(table, words)
     words.finish()

@@ -31,7 +31,7 @@ def scene(table: Table, words: Words) -> None:
     return table.say("New scene: ", quote(title), ".")
 
 
-@command("recap", "Sums up the scene so far.", "recap")
+@command("recap", "Sums up the scene so far.", "recap", steps=500)
 def recap(table: Table, words: Words) -> None:
     words.finish()
     current = table.session.get(Scene)
@@ -60,7 +60,7 @@ def _record(rolls: list[Entry]) -> list[Span]:
     return spans(name(rolls[-1].author_name), f" {len(rolls)}{made}")
 
 
-@command("luck [@player]", "Compares each player's recent public dice with the average.", "luck")
+@command("luck [@player]", "Compares each player's recent public dice with the average.", "luck", steps=500)
 def luck(table: Table, words: Words) -> None:
     only = people.require_person(table, words).person if words.more() else None
     words.finish()

@@ -101,14 +101,15 @@ class RollRequest(Struct, frozen=True, gc=False):
 
 def summed(terms: list[Expression]) -> Expression:
     """One expression of terms that each carry their own sign."""
-    items, operators = [terms[0]], ""
-    for term in terms[1:]:
-        if isinstance(term, Negative) or (isinstance(term, Number) and term.value < 0):
-            items.append(term.inner if isinstance(term, Negative) else Number(-term.value))
-            operators += "-"
-        else:
-            items.append(term)
-            operators += "+"
+    later = [term.inner if isinstance(term, Negative) else term for term in terms[1:]]
+    return _chain([terms[0], *later], "".join(["-" if isinstance(term, Negative) else "+" for term in terms[1:]]))
+
+
+def _chain(items: list[Expression], operators: str) -> Chain:
+    """Adding a negative number is written as taking one away."""
+    for place, sign in enumerate(operators):
+        if sign == "+" and type(item := items[place + 1]) is Number and item.value < 0:
+            items[place + 1], operators = Number(-item.value), f"{operators[:place]}-{operators[place + 1 :]}"
     return Chain(tuple(items), operators)
 
 
@@ -125,7 +126,7 @@ def substitute(expression: Expression, value_of: Callable[[Variable], Expression
         case Labelled(inner, label):
             return Labelled(substitute(inner, value_of), label)
         case Chain(items, operators):
-            return Chain(tuple([substitute(item, value_of) for item in items]), operators)
+            return _chain([substitute(item, value_of) for item in items], operators)
         case Group(items, modifiers, function):
             return Group(tuple([substitute(item, value_of) for item in items]), modifiers, function)
     return expression

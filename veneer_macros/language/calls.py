@@ -34,7 +34,7 @@ class Call:
         self.name = name.lower()
         self.rest = rest
         self.note = note
-        self.has_variables = "$" in rest
+        self.has_variables = "$" in rest or "$" in note
 
     @cached_property
     def tokens(self) -> tuple[Token, ...]:

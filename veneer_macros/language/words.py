@@ -16,6 +16,7 @@ from veneer_macros.replies import quote, spans
 class Bindings(Protocol):
     def tokens(self, variable: Variable) -> Sequence[Token]: ...
     def expression(self, variable: Variable) -> Expression: ...
+    def note(self, text: str) -> str: ...
 
 
 class Words:
@@ -23,6 +24,12 @@ class Words:
         self.call = call
         self.bindings = bindings if call.has_variables else None
         self.at = 0
+
+    @classmethod
+    def of(cls, tokens: Sequence[Token]) -> "Words":
+        words = cls(Call("", ""))
+        words.tokens = tokens
+        return words
 
     @cached_property
     def tokens(self) -> Sequence[Token]:

@@ -1,7 +1,7 @@
 """The parts of a check that follow its skill, in any order. A game adds words of its own through `own_part`."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -9,14 +9,21 @@ from veneer_macros import limits
 from veneer_macros.dice.expression import Chain, Expression
 from veneer_macros.errors import Refusal
 from veneer_macros.language.keywords import ADVANTAGE, CHECK_WORDS, DISADVANTAGE, VERSUS
-from veneer_macros.language.vocabulary import Vocabulary
 from veneer_macros.language.words import Words
-from veneer_macros.replies import code, quote
+from veneer_macros.replies import code, name, quote
 from veneer_macros.session.entities import Character
 from veneer_macros.table import people, rights
 from veneer_macros.table.table import Table
 
 D = TypeVar("D")
+D_co = TypeVar("D_co", covariant=True)
+
+
+class Defences(Protocol[D_co]):
+    """Reads what follows `vs`, as a `Vocabulary` does."""
+
+    def take(self, words: Words) -> D_co | None: ...
+    def require(self, words: Words, typos: bool = False, example: str = "") -> D_co: ...
 
 
 class Parts(Struct, Generic[D]):
@@ -37,7 +44,7 @@ OwnPart = Callable[[Words, Parts[D]], bool]
 """Takes the next words if the game knows them, and says whether it did."""
 
 
-def read_parts(table: Table, words: Words, defences: Vocabulary[D], own_part: OwnPart[D] | None = None) -> Parts[D]:
+def read_parts(table: Table, words: Words, defences: Defences[D], own_part: OwnPart[D] | None = None) -> Parts[D]:
     parts: Parts[D] = Parts()
     while words.more():
         token = words.tokens[words.at]
@@ -66,7 +73,7 @@ def read_parts(table: Table, words: Words, defences: Vocabulary[D], own_part: Ow
                 example="help check",
             )  # fmt: skip
     if parts.defence is not None and not parts.targets:
-        raise Refusal(f"Whose {parts.defence}? Add a player or character, as in ", code("@bob"), ".")
+        raise Refusal("Whose ", name(str(parts.defence)), "? Add a player or character, as in ", code("@bob"), ".")
     if parts.dc is not None and parts.targets:
         rights.require_gm(table, "give a DC where a target supplies one")
     return parts
@@ -80,7 +87,7 @@ def _read_dc(words: Words) -> int:
 
 
 def _read_versus(
-    table: Table, words: Words, parts: Parts[D], defences: Vocabulary[D], own_part: OwnPart[D] | None
+    table: Table, words: Words, parts: Parts[D], defences: Defences[D], own_part: OwnPart[D] | None
 ) -> None:
     defence = defences.take(words)
     if defence is None:
@@ -96,7 +103,7 @@ def _read_versus(
             defence = defences.require(words, typos=True, example="help check")
     if defence is not None:
         if parts.defence not in (None, defence):
-            raise Refusal(f"That gives two defences, {parts.defence} and {defence}. Keep one.")
+            raise Refusal("That gives two defences. Keep one.")
         parts.defence = defence
     return None
 

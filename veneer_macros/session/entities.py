@@ -147,6 +147,12 @@ class Scene(Entity, frozen=True):
     first_number: int
 
 
+class Script(Entity, frozen=True):
+    """A macro or table, by holder, sort and name."""
+
+    sources: dict[str, str]  # by game; under "" for any
+
+
 class Contact(Entity, frozen=True):
     """By person: what they were last called here, and where to reach them."""
 
@@ -173,6 +179,6 @@ class Serial(Entity, frozen=True):
 
 
 AnyEntity: TypeAlias = (
-    Settings | Character | Name | Player | Encounter | Turn | Fights | Offers | Staff | Ignored | Scene
+    Settings | Character | Name | Player | Encounter | Turn | Fights | Offers | Staff | Ignored | Scene | Script
     | Contact | Nick | Serial
 )  # fmt: skip

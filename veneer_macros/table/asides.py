@@ -44,12 +44,13 @@ def play_hidden(table: Table, call: Call, words: Words, roller_sees: bool) -> No
 
     def run() -> None:
         hidden.run(call, words.bindings)
-        hidden.add_note(words.call.note)
+        hidden.add_note(words.bindings.note(words.call.note) if words.bindings else words.call.note)
 
     hidden.play(table.entry.text, run)
     if hidden.failed and not hidden.entry.number:
         raise Refusal("That was not rolled. The cause went in private.")
     table.answered_elsewhere = True
+    table.hidden_commands += 1
 
 
 def ask_odds(table: Table, call: Call) -> None:
@@ -70,6 +71,7 @@ def ask_odds(table: Table, call: Call) -> None:
 
 def _beside(table: Table, aside: Table) -> Table:
     aside.acting, aside.in_macro = table.acting, table.in_macro
+    aside.in_shared_macro, aside.depth = table.in_shared_macro, table.depth
     return aside
 
 

@@ -73,7 +73,7 @@ class Game:
     sample_sheet: str
     """A name and fields, for a newcomer to fill in."""
     fields: Vocabulary[Field]
-    read_field: Callable[[Words], Field]
+    read_field: Callable[[Words, Character], Field]
     validate: Callable[["Table", Character, Character], None]
     """Given a character before and after `!set`, refuses a sheet that breaks a rule as a whole."""
     facts: Callable[[Character, Settings], Facts]
@@ -89,6 +89,8 @@ class Game:
     combat: Combat
     rebuild_follower: Callable[[Character], list[str]] = lambda _follower: []
     """The commands that make a follower again."""
+    flags: Collection[str] = ()
+    """Facts that its results leave out when they are false."""
     keywords: Collection[str] = ()
     """Words of its checks that no character may be called."""
     switches: tuple[Switch, ...] = ()

@@ -40,9 +40,16 @@ def _starts_field(table: Table, words: Words, place: int) -> bool:
         return False
     if word.key == "like" or (following and following.kind == "amount"):
         return True
+    if not fields.names and _is_lower_case_up_to_a_number(words):
+        return True  # a game whose fields may be any words
     if word.text.islower() and (fields.look(words).exact or (word.key.rstrip("0123456789"),) in fields.names):
         return True
     return len(word.key) > 2 and _takes_a_value(table, words)
+
+
+def _is_lower_case_up_to_a_number(words: Words) -> bool:
+    run = words.tokens[words.at : words.at + words.run_length(5)]
+    return next((token.kind == "amount" for token in run if token.kind == "amount" or not token.text.islower()), False)
 
 
 def _takes_a_value(table: Table, words: Words) -> bool:

@@ -9,12 +9,18 @@ from veneer_macros.errors import Refusal
 from veneer_macros.language.vocabulary import Vocabulary
 from veneer_macros.language.words import Words
 from veneer_macros.replies import Span, joined, name, spans
-from veneer_macros.session.entities import Character, Facts, Value
+from veneer_macros.session.entities import Character, Facts, Settings, Value
 from veneer_macros.table import rights, roster
 from veneer_macros.table.game import Field
 from veneer_macros.table.table import Table
 
 Assignments = dict[Field, Value]
+
+ABSENT = ""
+"""The value of a field that a sheet does not have."""
+
+FACTS_KEPT = 256
+_recent_facts: dict[str, tuple[Character, Settings, Facts]] = {}
 
 
 def number_field(key: str, label: str, default: int, lowest: int, highest: int, gm_only: bool = False) -> Field:
@@ -31,10 +37,10 @@ def bonus_key(skill_key: str) -> str:
     return f"bonus {skill_key}"
 
 
-def field_reader(fields: Vocabulary[Field], skills: Vocabulary[Field]) -> Callable[[Words], Field]:
+def field_reader(fields: Vocabulary[Field], skills: Vocabulary[Field]) -> Callable[[Words, Character], Field]:
     """Reads one of `fields`, or `bonus` and one of `skills`: a GM's extra, outside caps and budgets."""
 
-    def read_field(words: Words) -> Field:
+    def read_field(words: Words, _character: Character) -> Field:
         if not words.keyword(("bonus",)):
             return fields.require(words)
         skill, most = skills.require(words), limits.SHEET_NUMBER.most
@@ -43,11 +49,11 @@ def field_reader(fields: Vocabulary[Field], skills: Vocabulary[Field]) -> Callab
     return read_field
 
 
-def read_assignments(table: Table, words: Words) -> Assignments:
+def read_assignments(table: Table, words: Words, character: Character) -> Assignments:
     assignments: Assignments = {}
     while words.more():
         words.keyword(("and",))
-        field = table.game.read_field(words)
+        field = table.game.read_field(words, character)
         if (filler := words.peek()) and filler.key == "to":
             words.take()
         value = field.read(words)
@@ -61,7 +67,8 @@ def assign(table: Table, character: Character, assignments: Assignments) -> Char
     rights.require_unfrozen(table, character)
     for field in assignments:
         rights.require_field(table, character, field)
-    changed = replace(character, sheet=character.sheet | {field.key: value for field, value in assignments.items()})
+    sheet = character.sheet | {field.key: value for field, value in assignments.items()}
+    changed = replace(character, sheet={key: value for key, value in sheet.items() if value != ABSENT})
     table.game.validate(table, character, changed)
     roster.save(table, changed)
     return changed
@@ -82,5 +89,12 @@ def _value(value: Value) -> Span:
 def facts(table: Table, character: Character) -> Facts:
     """What `!sheet` and a macro's `$me` know of a character."""
     rights.require_reading(table, character)
-    counters = {counter: held.value for counter, held in character.counters.items()}
-    return counters | table.game.facts(character, table.settings) | {"name": character.name}
+    # Entities never change in place, so the same objects have the same facts; macros ask for them again and again.
+    recent = _recent_facts.get(character.id)
+    if recent is None or recent[0] is not character or recent[1] is not table.settings:
+        if len(_recent_facts) >= FACTS_KEPT:
+            _recent_facts.clear()
+        counters: Facts = {counter: held.value for counter, held in character.counters.items()}
+        found = counters | table.game.facts(character, table.settings) | {"name": character.name}
+        recent = _recent_facts[character.id] = character, table.settings, found
+    return recent[2]

@@ -6,7 +6,7 @@ next, and the commands that had already finished stand. `Table.play` is the one 
 
 import logging
 from collections.abc import Callable, Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
@@ -27,6 +27,9 @@ from veneer_macros.table.game import Game
 from veneer_macros.table.outcome import Outcome, Reply
 from veneer_macros.table.wording import Part, word_reply
 
+if TYPE_CHECKING:
+    from veneer_macros.scripting.shelves import Shelves
+
 log = logging.getLogger(__name__)
 
 DEFAULT_SETTINGS = Settings()
@@ -35,6 +38,7 @@ DEFAULT_SETTINGS = Settings()
 class Catalogue(Protocol):
     games: Mapping[str, Game]
     default_game: Game
+    shelves: "Shelves"
 
     def find(self, table: "Table", name: str) -> Command | None: ...
     def topics(self, table: "Table") -> Mapping[str, tuple[Command, ...]]: ...
@@ -61,6 +65,8 @@ class Sitting(Struct):
 class Table:
     acting: str | None = None  # the character named by `!as`
     in_macro = False
+    in_shared_macro = False
+    hidden_commands = 0
     supposing = False  # for `!odds`: the first roll is described, not made
     read_an_npc = False
     failed = False
@@ -80,9 +86,9 @@ class Table:
         self.use_settings(self.session.get(Settings) or DEFAULT_SETTINGS)
         self._parts: list[Part] = []
         self._whispers: list[Reply] = []
-        self._throws_shown = self._depth = 0
+        self._throws_shown = self.depth = 0
         self._faces_before = len(sitting.outcome.faces)
-        self._start = self._finished = self.session.mark()
+        self._start = self._finished = self._mark_said = self.session.mark()
 
     def use_settings(self, settings: Settings) -> None:
         self.settings = settings
@@ -95,8 +101,13 @@ class Table:
 
     def say(self, *pieces: Piece, by: Character | None = None) -> None:
         """Add to the reply. It must show the dice drawn since the last call."""
-        self._parts.append((by.name if by else "", spans(*pieces)))
-        self._throws_shown = len(self.cup.throws)
+        mark = self.session.mark()
+        self._parts.append(Part(spans(*pieces), by.name if by else "", mark != self._mark_said))
+        self._throws_shown, self._mark_said = len(self.cup.throws), mark
+
+    def say_more(self, *pieces: Piece) -> None:
+        """Carry on from the last thing said."""
+        self._parts[-1].spans += spans(*pieces)
 
     def whisper(self, *pieces: Piece, to: Contact | None = None) -> None:
         """Tell one person, by default the speaker, what the room may not read."""
@@ -104,13 +115,13 @@ class Table:
 
     def add_note(self, note: str) -> None:
         if note and self._parts:
-            self._parts[-1][1].extend((("plain", " "), quote(note)))
+            self.say_more(" ", quote(note))
 
     def spend(self, characters: int, steps: int = 1) -> None:
-        """Charge for running a statement of that length, `steps` times."""
+        """Charge for running some steps, with so many characters between them."""
         sitting = self.sitting
         sitting.steps_left -= steps
-        sitting.work_left -= steps * characters
+        sitting.work_left -= characters
         if sitting.steps_left < 0 or sitting.work_left < 0:
             raise (limits.STEPS if sitting.steps_left < 0 else limits.WORK).refusal()
 
@@ -120,15 +131,15 @@ class Table:
             raise self.sitting.catalogue.unknown(self, call.name) or Refusal(
                 "I know no command called ", quote(call.name, 40), ".", example="help"
             )
-        self.spend(len(call.rest))
-        limits.NESTING.check(self._depth)
+        self.spend(len(call.rest), command.steps)
+        limits.NESTING.check(self.depth)
         rights.require_command(self, command)
         said = len(self._parts)
-        self._depth += 1
+        self.depth += 1
         command.run(self, Words(call, bindings))
-        self._depth -= 1
+        self.depth -= 1
         if call.note and len(self._parts) > said:
-            self.add_note(call.note)
+            self.add_note(bindings.note(call.note) if bindings else call.note)
         self._finished = self.session.mark()
 
     def play(self, text: str, action: Callable[[], None]) -> None:
@@ -175,7 +186,7 @@ class Table:
             entry.number = session.last_number = session.last_number + 1
             session.entries[entry.number] = entry
             outcome.journaled = True
-        entry.reply = word_reply(entry, self._parts or [("", spans("done."))])
+        entry.reply = word_reply(entry, self._parts or [Part(spans("done."))])
         for _, faces in entry.throws:
             outcome.faces += faces
         outcome.results += entry.results
@@ -190,7 +201,7 @@ class Table:
         entry, replies, speaker = self.entry, self.sitting.outcome.replies, self.sitting.speaker
         entry.audience = [contact.person for contact in audience]
         if entry.throws or not self.failed:
-            replies.append(Reply(word_reply(entry, [("", spans(notice))])))
+            replies.append(Reply(word_reply(entry, [Part(spans(notice))])))
         elif speaker.person not in entry.audience and speaker.reachable:
             audience = [speaker, *audience]  # no die was drawn, and the mistake is theirs to mend
         replies += [Reply(entry.reply, contact) for contact in audience]

@@ -1,29 +1,48 @@
 """A reply starts with its number and who typed, and joins what each command said into one line."""
 
+from itertools import pairwise
+
+from msgspec import Struct
+
 from veneer_macros.replies import Span, name, spans
 from veneer_macros.session.journal import Entry
 
-Part = tuple[str, list[Span]]
-"""The name of the character that acted, if one did, and what is said."""
-
 PARTS_SHOWN = 24
+CHANGES_SHOWN = 60
+
+
+class Part(Struct):
+    """What one command said."""
+
+    spans: list[Span]
+    actor: str = ""
+    changed_the_game: bool = False
+
+
+def _shortened(parts: list[Part]) -> list[Part]:
+    """The first and the last, and those that changed something, which a flood of words must not bury."""
+    changes = [place for place, part in enumerate(parts) if part.changed_the_game][:CHANGES_SHOWN]
+    kept = sorted({*range(PARTS_SHOWN - 2), *changes, len(parts) - 2, len(parts) - 1})
+    shown = []
+    for last, place in pairwise([-1, *kept]):
+        shown += [Part(spans(f"… {place - last - 1:,} more …"))] * (place - last > 1) + [parts[place]]
+    return shown
 
 
 def word_reply(entry: Entry, parts: list[Part]) -> list[Span]:
     if len(parts) > PARTS_SHOWN:
-        skipped = ("", spans(f"… {len(parts) - PARTS_SHOWN:,} more …"))
-        parts = [*parts[: PARTS_SHOWN - 2], skipped, *parts[-2:]]
-    actor, first = parts[0]
+        parts = _shortened(parts)
+    actor = parts[0].actor
     reply: list[Span] = [("number", f"#{entry.number}"), ("plain", " ")] if entry.number else []
     reply.append(name(entry.author_name))
     if actor:
         reply += (("plain", " as "), name(actor))
     reply.append(("plain", ": "))
-    reply += first
-    for by, part in parts[1:]:
+    reply += parts[0].spans
+    for part in parts[1:]:
         reply.append(("plain", " | "))
-        if by and by != actor:
-            actor = by
-            reply += (name(by), ("plain", ": "))
-        reply += part
+        if part.actor and part.actor != actor:
+            actor = part.actor
+            reply += (name(actor), ("plain", ": "))
+        reply += part.spans
     return reply

@@ -3,20 +3,22 @@
 from msgspec.structs import replace
 
 from veneer_adapters.hub import Hub
-from veneer_adapters.matrix.client import Json, mapping, string
+from veneer_adapters.matrix import uploads
+from veneer_adapters.matrix.client import Client, Json, mapping, string
 from veneer_adapters.matrix.config import MatrixConfig
 from veneer_adapters.matrix.ids import matches
 from veneer_adapters.matrix.private_chats import PrivateChats
 from veneer_adapters.matrix.reading import read, related_event
 from veneer_adapters.matrix.rendering import context_for
 from veneer_adapters.matrix.rooms import Room
+from veneer_macros.errors import Refusal
 from veneer_macros.messages import Message
 from veneer_macros.replies import name, spans
 
 
 class Inbox:
-    def __init__(self, config: MatrixConfig, hub: Hub, chats: PrivateChats) -> None:
-        self._config, self._hub, self._chats = config, hub, chats
+    def __init__(self, config: MatrixConfig, hub: Hub, client: Client, chats: PrivateChats) -> None:
+        self._config, self._hub, self._client, self._chats = config, hub, client, chats
 
     async def take(self, room_id: str, room: Room, event: Json) -> None:
         kind, sender, content = event.get("type"), string(event.get("sender")), mapping(event.get("content"))
@@ -41,8 +43,16 @@ class Inbox:
         if kind == "m.room.message":
             if typed := read(content):
                 self._hub.submit(replace(message, text=typed.text, action=typed.action, edits=typed.edits))
+            elif file := uploads.macro_file_name(content):
+                await self._take_file(replace(message, file=file), content)
         elif "ciphertext" in content:
             await self._admit_unreadable(message, string(content.get("session_id")))
+
+    async def _take_file(self, message: Message, content: Json) -> None:
+        try:
+            self._hub.submit(replace(message, text=await uploads.download(self._client, content)))
+        except Refusal as refusal:
+            await self._hub.announce(message, spans(name(message.sender.name), ": ", refusal.cause))
 
     async def _admit_unreadable(self, message: Message, key: str) -> None:
         """Once for each missing key, which may lock a hundred messages."""

@@ -54,6 +54,8 @@ class MatrixNetwork:
         chats = PrivateChats(config, client, rooms, peers)
         invites = Invites(config, client, rooms, chats, pending)
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(Syncing(hub, client, rooms, chats, invites, Inbox(config, hub, chats), since).run())
+            tasks.create_task(
+                Syncing(hub, client, rooms, chats, invites, Inbox(config, hub, client, chats), since).run()
+            )
             tasks.create_task(invites.run())
             tasks.create_task(self._outbox.run(Courier(client, rooms, chats)))

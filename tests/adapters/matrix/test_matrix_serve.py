@@ -97,3 +97,19 @@ def test_a_wrong_password_ends_with_one_line(synapse, bot):
     assert running.wait() != 0
     assert "Check the user and the password" in running.log()
     assert "Traceback" not in running.log()
+
+
+def test_a_gm_uploads_a_macro_file(synapse, bot):
+    table = Table(synapse, bot)
+    good = "macro greet { say Hej, Björn }".encode("utf-16")
+    table.bob.upload(table.room, "house.macros", good)
+    table.ann.upload(table.room, "holiday.jpg", good)
+    table.ann.upload(table.room, "huge.macros", b"#" * 262_145)
+    table.ann.upload(table.room, "broken.macros", b"macro one { roll d6 }\nmacro two { say $nobody }")
+    table.ann.upload(table.room, "house.macros", good, encrypted=True)
+    table.bob.say(table.room, "!one")
+    table.bob.say(table.room, "!greet")
+    eventually(lambda: "Hej, Björn" in "".join(table.ann.lines_from(table.room, table.veneer)))
+    expected = ["Only a GM", "262,144 bytes", "line 2, column 17", "1 macro and 0 tables", "greet says"]
+    for line, words in zip(table.ann.lines_from(table.room, table.veneer), expected, strict=True):
+        assert words in line

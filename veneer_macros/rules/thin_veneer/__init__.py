@@ -16,6 +16,7 @@ GAME = Game(
     meets=lambda _settings, total, dc: total >= dc,
     rules=topics.TOPICS,
     details=topics.DETAILS,
+    flags={"critical", "down", "won"},
     keywords={"melee", "ranged", *facts.DIFFICULTIES},
     switches=(numbers.CASTE_SWITCH, sheet.ATTRIBUTE_BUDGET, sheet.SKILL_BUDGET),
     commands=(sheet.armour, thralls.thrall, *actions.COMMANDS, movement.move),

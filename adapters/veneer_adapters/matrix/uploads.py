@@ -1,0 +1,49 @@
+"""Macro files posted to a room. nio's own download has no cap on size or time."""
+
+import re
+from urllib.parse import quote
+
+import aiohttp
+from nio.crypto import decrypt_attachment
+from nio.exceptions import EncryptionError
+
+from veneer_adapters.matrix.client import Client, Json, Trouble, mapping, string
+from veneer_macros import limits
+from veneer_macros.errors import Refusal
+from veneer_macros.files import decode, is_macro_file
+
+DOWNLOAD_SECONDS = 10  # the account's other rooms wait meanwhile, so that commands after the file can use it
+_MEDIA = re.compile(r"mxc://(?P<server>[\w\[][\w.:\[\]-]*)/(?P<id>[\w-]+)")
+
+
+def macro_file_name(content: Json) -> str:
+    """Empty for anything but a macro file."""
+    name = string(content.get("filename")) or string(content.get("body"))
+    return name if content.get("msgtype") == "m.file" and is_macro_file(name) else ""
+
+
+async def download(client: Client, content: Json) -> str:
+    sealed = mapping(content.get("file"))
+    media = _MEDIA.fullmatch(string(sealed.get("url") or content.get("url")))
+    if media is None:
+        raise Refusal("That file has no address on a homeserver.")
+    try:
+        received = await _fetch(client, f"/_matrix/client/v1/media/download/{quote(media['server'])}/{media['id']}")
+    except (Trouble, aiohttp.ClientError, OSError):
+        raise Refusal("I could not download that file. Send it again.") from None
+    if sealed:
+        key, digest = string(mapping(sealed.get("key")).get("k")), string(mapping(sealed.get("hashes")).get("sha256"))
+        try:
+            received = decrypt_attachment(received, key, digest, string(sealed.get("iv")))
+        except (EncryptionError, ValueError):
+            raise Refusal("I could not decrypt that file. Send it again.") from None
+    return decode(received)
+
+
+async def _fetch(client: Client, path: str) -> bytes:
+    headers, received = {"Authorization": f"Bearer {client.access_token}"}, b""
+    async with await client.send("GET", path, headers=headers, timeout=DOWNLOAD_SECONDS) as answer:
+        async for chunk in answer.content.iter_any():
+            received += chunk
+            limits.UPLOAD.check(len(received))
+    return received

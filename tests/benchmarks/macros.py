@@ -1,0 +1,63 @@
+"""What a macro adds to the commands that it wraps, and what a big library costs."""
+
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks.measure import best_of, seconds, show
+from tests.playing import ASHA, BJORN, Room
+from veneer_adapters.logs.lines import Line
+from veneer_macros.commands.registry import macro_files
+
+COUNT = 1000
+WRAPPED = {
+    "!lie @bob": ["!check persuade vs insight @bob"],
+    "!hit 5": ["!roll 1d20+5"],
+    "!shot @bob": ["!check ranged @bob", "!roll 1d8+2"],
+}
+MACRO = """# Number {number}.
+macro move{number}(who, bonus = {number}) {{
+  let push = check athletics vs resistance $who +$bonus
+  if $push.success and $push.margin >= 5 {{ roll {number}d6 + $me.brawn }}
+  else {{ say $who holds firm }}
+}}
+"""
+
+
+def seated(database, files=None):
+    room = Room(str(database), faces=lambda _sides: 2, macros=files)
+    room.ann(ASHA)
+    room.bob(BJORN)
+    room.ann("!macro hit(bonus) { roll 1d20 + $bonus }\n!macro shot(who) { check ranged $who; roll 1d8 + $me.agility }")
+    return room
+
+
+def typing(room, commands):
+    """Stored, 50 uses to a commit."""
+    messages = [room.local.message(Line(1, "ann", text)) for text in commands] * 50
+
+    def work(_round):
+        for _ in range(COUNT // 50):
+            assert all(answer.outcome.ok for answer in room.service.handle(messages))
+
+    return work
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        room = seated(folder / "few.db")
+        for macro, commands in WRAPPED.items():
+            wrapped, bare = best_of(typing(room, [macro]), typing(room, commands))
+            show(
+                f"Cost of {macro}, beside its commands",
+                wrapped / bare,
+                "1.5 or less",
+                f"{wrapped / COUNT * 1e6:.0f} µs",
+            )
+        (folder / "many.macros").write_text("".join(MACRO.format(number=number) for number in range(1000)))
+        files = macro_files([folder])
+        print(f"Loading 1,000 macros: {seconds(files.refresh):.2f} s (goal: under 1)")
+        assert len(files.shelf) == 1000
+        check = ["!check persuade vs insight @bob"]
+        many, few = best_of(typing(seated(folder / "many.db", files), check), typing(room, check))
+        show("Cost of a check with them loaded, beside without", many / few, "about 1", f"{many / COUNT * 1e6:.0f} µs")

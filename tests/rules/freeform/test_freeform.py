@@ -1,0 +1,46 @@
+import pytest
+
+
+@pytest.fixture
+def table(room):
+    room.gm("!game freeform")
+    room.ann("!new Vex hit points 4, hacking 3, initiative 5")
+    room.bob("!new Wren, hacking 1, sleight of hand 2")
+    return room
+
+
+@pytest.mark.parametrize(
+    ("typed", "faces", "dc", "success"),
+    [
+        ("hacking dc 12", [9], 12, True),
+        ("hack dc 30", [20], 30, False),
+        ("hacking dc 4", [1], 4, True),
+        ("hakcing @bob", [5, 7], 8, False),
+        ("hit points vs sleight of hand Wren +d4", [5, 1, 7], 9, True),
+        ("hacking @bob vs sleight", [5, 5], 7, True),
+    ],
+)
+def test_checks(table, typed, faces, dc, success):
+    assert table.ann(f"!check {typed}", *faces).facts("dc", "success") == (dc, success)
+
+
+@pytest.mark.parametrize(
+    "typed", ["check charm", "check hit points @bob", "set name 3", "set 3", "set grit lots", "set h 1, 2"]
+)
+def test_a_missing_number_is_never_a_silent_zero(table, typed):
+    table.refuses("ann", f"!{typed}")
+
+
+def test_fields_are_added_abbreviated_and_removed(table):
+    table.ann('!set hack 5, "hack" 1, initiative off')
+    table.gm("!set Vex bonus hacking 1")
+    assert table.ann("!sheet").results == [{"name": "Vex", "hit_points": 4, "hacking": 6, "hack": 1}]
+
+
+def test_initiative_uses_the_sheets_number(table):
+    assert "Vex [6] +5 = 11; Wren [10] +0 = 10" in table.gm("!fight @bob @ann", 10, 6)
+
+
+def test_each_games_sheets_are_kept(table):
+    table.gm("!game thin")
+    assert table.ann("!sheet")["name"] == "Asha"

@@ -1,0 +1,178 @@
+import re
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.playing import ASHA, BJORN, Room
+from veneer_macros.dice.faces import seeded_faces
+
+
+def sayings(said):
+    return re.findall("says “(.*?)”", said.text)
+
+
+@pytest.mark.parametrize(
+    ("definition", "arguments", "faces", "expected"),
+    [
+        ("(a, b = 2, c = “x y”) { say $a/$b/$c }", "one", [], ["one/2/x y"]),
+        ("(who, n) { say $who $who.passive_insight $n }", "@bob 3", [], ["Bjorn 14 3"]),
+        ("(all...) { for each in $all { say $each }; say $all.count }", "a “b c” 3", [], ["a", "b c", "3", "3"]),
+        (
+            "(all...) { for each in $all { say $each }; say $all }",
+            "red wine, ale",
+            [],
+            ["red wine", "ale", "red wine, ale"],
+        ),
+        ("(dice) { let a = $dice * 2; let b = $dice; say $a $b $b }", "d6 + 1", [1, 4], ["4 5 5"]),
+        ("(skill) { let r = roll $skill easy; say $r.success $r }", "persuade", [5], ["yes 10"]),
+        ("(n) { let r = roll ($n)d$n; say $r.total }", "2", [1, 2], ["3"]),
+        ("{ let r = roll 2x d6; for one in $r { say $one.total }; say $r.count }", "", [3, 4], ["3", "4", "2"]),
+        ("{ repeat d4 { say a }; repeat 0 { say b } }", "", [2], ["a", "a"]),
+        ("{ repeat 3 { say a; if yes { stop } }; say b }", "", [], ["a"]),
+        ("{ if 1 > 2 { say a } else if 2 != 2 { say b } else { say c } }", "", [], ["c"]),
+        ("{ if not 1 = 1 or (2 ≥ 2 and (1 + 1) * 2 == 4) { say a } }", "", [], ["a"]),
+        ("{ if 1 == 2 and d6 > 0 { say a }; if 2d6 >= 7 { say b } }", "", [3, 4], ["b"]),
+        ("(w) { if $w == Fire { say a }; if $w != “ice” { say b } }", "fire", [], ["a", "b"]),
+        ("(who) { if $who == $me { say self } }", "ann", [], ["self"]),
+        ("{ let r = attack @bob; if not $r.critical { say $me.melee_defense } }", "", [5], ["8"]),
+        ('{ say "a; b }"; SAY $$5 and [[2*3]] }', "", [], ["a; b }", "$5 and 6"]),
+        ("{\n # one; two\n say a\n if no { say b }\n # three\n else { say c }\n}", "", [], ["a", "c"]),
+        ("(who) { let r = lie $who; say $r.dc }", "bob", [2], ["14"]),
+    ],
+)
+def test_the_language(room, definition, arguments, faces, expected):
+    room.ann(f"!macro it{' ' * definition.startswith('{')}{definition}")
+    assert sayings(room.ann(f"!it {arguments}", *faces)) == expected
+
+
+def test_a_name_of_several_words_is_one_argument(room):
+    room.cy("!new Old Kael awareness 4")
+    room.ann("!macro sweep(foes...) { for foe in $foes { check stealth $foe # past $foe } }")
+    said = room.ann("!sweep old kael @bob", 2, 2)
+    assert [each["dc"] for each in said.results] == [14, 12]
+    assert "“past Old Kael”" in said
+
+
+@pytest.mark.parametrize(
+    ("definition", "cause"),
+    [
+        ("it { say $nobody }", "column 17: “$nobody” has no value"),
+        ("it(bonus) { roll d6 + $bonsu }", "Did you mean $bonus"),
+        ("it { roll 1d20 + }", "ends in"),
+        ("it { if 1 > 0 say hi }", "Write it like if"),
+        ("it { repeet 3 { roll d6 } }", "Write it like repeat"),
+        ("it { roll d6", "never closed"),
+        ("it { roll d6 } }", "I expected"),
+        ("it(a = 1, b) { say $a }", "without a default"),
+        ("it(a..., b) { say $a }", "comes last"),
+        ("it(me) { stop }", "taken"),
+        ("it roll d6", "braces"),
+        ("two words { stop }", "one word"),
+        ("check { say 20 }", "built in"),
+        ("r { say 20 }", "built in"),
+        ("attack { say 20 }", "built in"),
+        ("it { secret it }", "it → it"),
+        ("it { say [[it]] }", "it → it"),
+        ("it " + "{ if yes " * 32 + "{ stop }" + " }" * 32, "32 levels"),
+    ],
+)
+def test_a_faulty_definition_is_refused_with_a_hint(room, definition, cause):
+    assert cause in room.refuses("ann", f"!macro {definition}")
+
+
+@pytest.mark.parametrize(
+    ("definition", "arguments", "cause"),
+    [
+        ("(who) { stop }", "", "needs a value for who"),
+        ("(who) { stop }", "a b", "too many"),
+        ("(n) { roll d6 + $n }", "lots", "number or dice"),
+        ("(n) { if $n > 2 { stop } }", "lots", "two numbers"),
+        ("{ say $me.stelth }", "", "Did you mean stealth"),
+        ("{ let r = roll 5; if $r.success { stop } }", "", "not a fact"),
+        ("{ if no { let x = 1 }; say $x }", "", "no value yet"),
+        ("{ set lore 3; set @bob lore 3 }", "", "not yours"),
+        ("{ undo }", "", "typed by itself"),
+        ("(who) { say $who.lore }", "Guard", "NPC"),
+        ("(word) { roll $word }", '"1d6; set lore 3"', "number or dice"),
+        ("(word) { as Asha $word }", '"set lore 3"', "which command"),
+        ("{ repeat 10000 { roll d6 } }", "", "10,000 steps"),
+        ("{ repeat 200 { repeat 200 { } } }", "", "10,000 steps"),
+        ("{ repeat 100 { luck } }", "", "10,000 steps"),
+        ("{ let x = 10; repeat 99 { let x = $x * $x } }", "", "for a number"),
+    ],
+)
+def test_a_macro_that_fails_before_any_die_changes_nothing(room, definition, arguments, cause):
+    room.gm("!npc Guard")
+    room.ann(f"!macro it {definition}")
+    assert cause in room.refuses("ann", f"!it {arguments}")
+
+
+def test_after_a_die_finished_commands_stand(room):
+    room.ann("!macro it { set lore 3; let x = d100; set craft 1, parry 9 }")
+    assert "1d100 [41] = 41 | stopped: Parry" in room.refuses("ann", "!it", 41)
+    assert room.ann("!sheet").facts("lore", "craft") == (2, -1)
+
+
+def test_dice_that_double_at_each_call_run_into_the_budget(room):
+    room.ann("!macro m0(x) { roll $x }")
+    for level in range(1, 30):
+        room.ann(f"!macro m{level}(x) {{ m{level - 1} $x+$x }}")
+    assert "past the limit" in room.refuses("ann", "!m29 0d6")
+
+
+def test_a_flood_of_words_does_not_bury_a_change(room):
+    room.ann("!macro it { repeat 50 { say la }; set lore 3; repeat 50 { say la } }")
+    said = room.ann("!it")
+    assert "Lore 0 → 3" in said
+    assert len(sayings(said)) == 24
+
+
+def test_a_macro_cannot_read_a_hidden_roll_but_can_be_hidden_whole(room):
+    room.gm("!gm add @cy")
+    room.ann("!macro peek { let r = blind roll d1000; say $r.total }\n!macro tell { let r = roll d1000; say $r.total }")
+    said = room.refuses("ann", "!peek", 613)
+    assert "hidden roll" in said
+    assert "613" not in said
+    said = room.ann("!blind tell", 613)
+    assert (said.private["cy"].count("613"), "613" in said) == (3, False)
+
+
+def test_a_macro_cannot_read_what_an_npc_has_left(room):
+    room.gm("!npc Guard\n!counter Guard hp 77\n!fight @ann Guard in order")
+    room.ann("!macro probe { let r = adjust Guard hp -1; say $r }")
+    assert "NPC" in room.refuses("ann", "!probe")
+
+
+def test_odds_of_a_macro_are_those_of_its_first_roll(room):
+    assert room.ann("!odds lie @bob")["chance"] == 0.6
+
+
+PIECES = [
+    *"{};(),=#\"\n", "let x =", "if", "else", "repeat", "for x in", "say", "stop", "roll", "check lore",
+    "draw t", "$x", "$a", "$a.count", "$x.total", "$me.lore", "d6", "3", "+", ">",
+    "and", "not", "[[", "]]", "@bob", "as Asha", "secret", "{ say $a }",
+]  # fmt: skip
+
+
+@settings(max_examples=40, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(
+        st.lists(st.sampled_from(PIECES), max_size=7).map(" ".join) | st.text(max_size=12), min_size=30, max_size=40
+    )
+)
+def test_any_text_runs_or_is_refused(bodies):
+    room = Room(faces=seeded_faces(1))
+    room.ann(ASHA)
+    room.bob(BJORN)
+    room.gm("!gm add @gm")
+    for body in bodies:
+        for typed in (
+            f"!macro it(a...) {{ let x = roll d6; {body} }}",
+            f"!table t {{ {body} }}",
+            "!it @bob 2",
+            f"!it {body}",
+            "!draw t",
+        ):
+            said = room.send("ann", typed)
+            assert said is None or said.text or said.private

@@ -1,0 +1,110 @@
+"""The syntax tree of macros and tables. Each is compiled once; running one never parses text again."""
+
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from veneer_macros.dice.expression import Expression, Variable
+from veneer_macros.language.calls import Call, Token
+
+Sort: TypeAlias = Literal["macro", "table"]
+Text: TypeAlias = tuple["str | Variable | Inline", ...]
+
+
+class Inline(Struct, frozen=True):
+    """`[[…]]` in a text."""
+
+    call: Call
+    at: int
+
+
+class Arithmetic(Struct, frozen=True):
+    expression: Expression
+    length: int  # of its source, which is what it costs to run
+
+
+class Comparison(Struct, frozen=True):
+    left: "Condition"
+    sign: str
+    right: "Condition"
+
+
+class Logic(Struct, frozen=True):
+    word: Literal["and", "or", "not"]
+    operands: tuple["Condition", ...]
+
+
+Condition: TypeAlias = Variable | Token | bool | Arithmetic | Comparison | Logic
+
+
+class Step(Struct, frozen=True):
+    """A command or macro."""
+
+    call: Call
+    at: int
+
+
+class Let(Struct, frozen=True):
+    name: str
+    value: Step | Condition
+
+
+class Branch(Struct, frozen=True):
+    choices: tuple[tuple[Condition, "Block"], ...]
+
+
+class Repeat(Struct, frozen=True):
+    times: Arithmetic
+    body: "Block"
+
+
+class Each(Struct, frozen=True):
+    name: str
+    among: Variable
+    body: "Block"
+
+
+class Say(Struct, frozen=True):
+    text: Text
+
+
+class Stop(Struct, frozen=True):
+    pass
+
+
+Statement: TypeAlias = Step | Let | Branch | Repeat | Each | Say | Stop
+Block: TypeAlias = tuple[Statement, ...]
+
+
+class Parameter(Struct, frozen=True):
+    name: str
+    default: tuple[Token, ...] | None = None
+    rest: bool = False
+
+
+class Row(Struct, frozen=True):
+    weight: int
+    text: Text
+
+
+class Definition(Struct, frozen=True, eq=False):
+    sort: Sort
+    name: str
+    comment: str
+    source: str  # with its comment; it parses to the same definition
+    at: int
+    calls: tuple[Step | Inline, ...]
+    parameters: tuple[Parameter, ...] = ()
+    body: Block = ()
+    rows: tuple[Row, ...] = ()
+
+    def usage(self) -> Iterator[str]:
+        for each in self.parameters:
+            yield f"[{each.name}…]" if each.rest else each.name.upper() if each.default is None else f"[{each.name}]"
+
+
+class MacroFile(Struct, frozen=True):
+    game: str  # empty for every game
+    game_at: int
+    definitions: tuple[Definition, ...]
