@@ -53,3 +53,23 @@ def test_a_foes_counter_can_only_be_lowered_and_on_ones_own_turn(brawl):
     assert brawl.ann("!adjust Bjorn hp -4")["value"] == 5
     brawl.gm("!fight add Guard with @ann\n!counter Guard hp 5")
     brawl.refuses("ann", "!adjust Guard hp -1")
+
+
+def test_a_player_cannot_wear_off_or_crowd_out_a_gms_effect(room):
+    for number in range(12):
+        room.ann(f"!effect e{number}x")
+    room.gm("!effect @ann cursed -5 1 round")
+    room.ann("!new Dummy\n!fight Asha in order")
+    for _ in range(6):
+        assert "wears off" not in room.ann("!next")
+
+
+def test_a_mistyped_name_is_not_taken_for_part_of_the_effect(room):
+    assert "Did you mean “bjorn”" in room.refuses("ann", "!effect Bjron prone -2")
+
+
+def test_an_npcs_counter_cannot_be_probed_for_free(brawl):
+    brawl.gm("!fight add Guard\n!counter Guard courage 10")
+    assert "courage" not in brawl.refuses("ann", "!adjust Guard zz -1")
+    brawl.ann("!adjust Guard courage -9")
+    brawl.refuses("ann", "!undo")

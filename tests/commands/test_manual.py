@@ -46,6 +46,8 @@ def test_the_dice_help_rolls():
 
 
 def test_every_rules_topic_answers(room):
-    for topic, text in {**GAMES[0].rules, **GAMES[0].details}.items():
-        assert text in room.ann(f"!rules {topic}")
+    for game in reversed(GAMES):
+        room.gm(f"!game {game.key}")
+        for topic, text in {**game.details, **game.rules}.items():
+            assert text in room.ann(f"!rules {topic}")
     assert "passive Observation" in room.ann("!help stealth")

@@ -7,8 +7,8 @@ def test_recap_covers_the_scene(room):
     room.bob("!attack", 2)
     room.ann("!attack", 19)
     assert room.cy("!recap").text == (
-        "cy: The scene “The Yard”: 3 rolls (ann 2, made 2 of 2; bob 1, made 0 of 1). A fight began: Asha vs Bjorn, in "
-        "this order. Asha put Bjorn down. Asha wins the fight in round 2."
+        "cy: The scene “The Yard”: 3 rolls (ann rolled 2 and passed 2 of 2; bob rolled 1 and passed 0 of 1). "
+        "A fight began: Asha vs Bjorn, in this order. Asha put Bjorn down. Asha wins the fight in round 2."
     )
 
 

@@ -64,3 +64,12 @@ def test_undoing_a_winning_blow_brings_the_fight_back(room):
     assert room.ann("!attack", 20)["won"]
     assert "Round 2: Asha (ann)" in room.gm("!undo")
     assert room.state() == before
+
+
+def test_a_loser_cannot_reopen_a_fight_later(room):
+    room.gm("!fight @ann @bob in order")
+    room.ann("!yield")
+    room.ann("!undo")
+    room.ann("!yield")
+    room.bob("!roll d6", 1)
+    assert "Only a GM" in room.refuses("ann", "!undo 6")

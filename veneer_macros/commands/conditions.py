@@ -11,10 +11,10 @@ from veneer_macros.dice.survey import survey
 from veneer_macros.dice.wording import word
 from veneer_macros.errors import Refusal
 from veneer_macros.language.keywords import ADVANTAGE, DISADVANTAGE
-from veneer_macros.language.vocabulary import Vocabulary
+from veneer_macros.language.vocabulary import Vocabulary, closest
 from veneer_macros.language.words import Words
 from veneer_macros.replies import code, name, quote, spans, total
-from veneer_macros.session.entities import Character, Counter, Effect
+from veneer_macros.session.entities import Character, Counter, Effect, Name
 from veneer_macros.session.journal import Guarded
 from veneer_macros.table import conditions, encounters, people, rights, roster
 from veneer_macros.table.command import command
@@ -31,7 +31,19 @@ def _bearer(table: Table, words: Words) -> Character:
     if first and first.kind == "word" and second and second.kind == "amount":
         third = words.peek(2)  # "Guard 2 hp 5"
         names_someone = third and third.kind == "word" and not third.key.startswith("round")
-    return (names_someone and people.take_character(table, words)) or people.actor(table)
+    if named := names_someone and people.take_character(table, words):
+        return named
+    if first and names_someone and first.kind == "word":
+        prefix = people.name_key(table, "")
+        if close := closest(first.key, [key.removeprefix(prefix) for key in table.session.scan(Name, prefix)]):
+            raise Refusal(
+                "Did you mean ",
+                quote(close[0]),
+                "? If ",
+                quote(first.text),
+                " is part of the name, quote the whole name.",
+            )
+    return people.actor(table)
 
 
 def _read_label(words: Words, example: str) -> str:
@@ -39,7 +51,7 @@ def _read_label(words: Words, example: str) -> str:
     while (token := words.peek(length)) and token.kind in ("word", "quoted") and token.key not in _EFFECT_WORDS:
         length += 1
     if not length:
-        raise Refusal("Give it a name.", example=example)
+        raise Refusal("Give it a name, in quotes if it starts with a word like off or for.", example=example)
     label = " ".join(words.phrase(length).split())
     words.at += length
     limits.NAME.check(len(label))
@@ -90,7 +102,9 @@ def adjust(table: Table, words: Words) -> None:
         rights.require_lowering(table, bearer, seated[0] if seated else None)
     if not bearer.counters:
         raise Refusal(name(bearer.name), " has no counters.", example="counter hp 10")
-    key = Vocabulary("counter", {each: each for each in bearer.counters}).require(words, example="adjust hp -1d6")
+    key = Vocabulary(
+        "counter", {each: each for each in bearer.counters}, help_topic="" if bearer.owner else "status"
+    ).require(words, example="adjust hp -1d6")
     terms = []
     while words.more() and words.tokens[words.at].signed and (term := words.amount()) is not None:
         terms.append(term)
@@ -115,6 +129,7 @@ def adjust(table: Table, words: Words) -> None:
         left = spans(f": {held.value} → ", total(value), f" of {held.most}.")
     else:
         table.results.append(Guarded({"value": value, "total": amount}, () if own else ("value",)))
+        table.entry.undoable = "by a GM"  # or a player could find the number by trying and undoing
         left = spans("." if value else ": none left.")
     table.say(name(bearer.name), "'s ", name(key), " ", shown, ("total", f"{amount:+}"), left)
 
@@ -139,7 +154,7 @@ def effect(table: Table, words: Words) -> None:
         roster.save(table, replace(bearer, effects=others))
         return table.say(name(bearer.name), "'s ", quote(label), " is lifted.")
     new = _read_effect(words, Effect(label, by_gm=rights.is_gm(table)))
-    limits.EFFECTS.check(len(others) + 1)
+    limits.EFFECTS.check(sum(each.by_gm == new.by_gm for each in others) + 1)
     roster.save(table, replace(bearer, effects=(*others, new)))
     return table.say(name(bearer.name), " has ", conditions.word_effect(new), ".")
 

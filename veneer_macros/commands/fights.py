@@ -60,8 +60,10 @@ def fight(table: Table, words: Words) -> None:
         return _CORRECTIONS[correction](table, words)
     lineup = lineups.read_lineup(table, words)
     owners = {member: people.character(table, member).owner for member in lineup.sides}
-    if rights.is_gm(table) or set(owners.values()) == {table.person}:
+    if rights.is_gm(table):
         return lineups.begin(table, lineup)
+    if set(owners.values()) == {table.person}:
+        return lineups.begin(table, Lineup(lineup.sides, lineup.options | {encounters.PRACTICE: 1}))
     return offers.challenge(table, lineup, owners)
 
 
@@ -86,7 +88,7 @@ def _add(table: Table, words: Words) -> None:
     joining = joined((name(people.character(table, each).name) for each in lineup.sides), " + ")
     table.say(
         joining,
-        " joins the fight",
+        " join the fight" if len(lineup.sides) > 1 else " joins the fight",
         spans(" on ", name(ally.name), "'s side") if ally else [],
         "." if shares_a_turn else ", last in the order.",
     )

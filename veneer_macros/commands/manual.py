@@ -25,6 +25,8 @@ NOTATION = {
 @command("help [TOPIC]", "Lists the commands, or explains one.", "help", "help check", "help dice", steps=100)
 def show_help(table: Table, words: Words) -> None:
     catalogue = table.sitting.catalogue
+    if words.tokens and words.tokens[0].kind == "mention" and catalogue.find(table, "assist"):
+        raise Refusal("To help someone in a fight, assist them.", example="assist @bob")
     topic = words.rest().lower().removeprefix(table.settings.prefix)
     if not topic:
         groups = [

@@ -27,10 +27,12 @@ def _make(table: Table, to: list[str | None], owners: dict[str, str | None], lin
     """A player has one challenge and one gift open at a time."""
     offer = Offer(table.person, tuple(to), table.sitting.now + LAPSES_AFTER_SECONDS, owners, lineup)
     others = [each for each in _pending(table) if (each.by, each.lineup is None) != (table.person, lineup is None)]
+    replaced = " It replaces your earlier one." if len(others) < len(_pending(table)) else ""
     _keep(table, [*others, offer])
     for person in to:
         people.ping(table, person)
     return spans(
+        replaced,
         " ",
         _awaited(table, offer),
         ": say ",
@@ -88,7 +90,8 @@ def _as_offered(table: Table, character_id: str, owner: str | None) -> Character
     character = table.session.get(Character, character_id)
     if character is None or character.owner != owner:
         raise Refusal("A character in that offer has retired or changed hands. It must be made again.")
-    lineups.require_free(character)
+    if character.fight or character.away:
+        raise Refusal(name(character.name), " is in a fight or away, so that offer cannot be taken up now.")
     return character
 
 

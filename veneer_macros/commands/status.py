@@ -27,7 +27,19 @@ def status(table: Table, words: Words) -> None:
     order = [
         spans(
             "▶ " if seat == turn.seat else "",
-            joined((_word_member(table, each, turn, teams and each.id == seat) for each in party), " + "),
+            joined(
+                (
+                    _word_member(
+                        table,
+                        each,
+                        turn,
+                        (teams and each.id == seat)
+                        or encounters.standing(each).side != encounters.standing(party[0]).side,
+                    )
+                    for each in party
+                ),
+                " + ",
+            ),
         )
         for seat, party in seats.items()
     ]

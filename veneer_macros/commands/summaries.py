@@ -1,9 +1,10 @@
 """Scenes, and summaries of the public rolls. Each reads a bounded stretch of the journal."""
 
 from collections import defaultdict
-from statistics import fmean
+from itertools import chain
 
 from veneer_macros.commands.journal import public_entries
+from veneer_macros.dice.faces import Throw
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
 from veneer_macros.replies import Span, joined, name, quote, spans
@@ -31,7 +32,7 @@ def scene(table: Table, words: Words) -> None:
     return table.say("New scene: ", quote(title), ".")
 
 
-@command("recap", "Sums up the scene so far.", "recap", steps=500)
+@command("recap", "Sums up the scene so far.", "recap", steps=2000)
 def recap(table: Table, words: Words) -> None:
     words.finish()
     current = table.session.get(Scene)
@@ -56,20 +57,20 @@ def recap(table: Table, words: Words) -> None:
 
 def _record(rolls: list[Entry]) -> list[Span]:
     verdicts = [bool(facts["success"]) for each in rolls for facts in each.results if "success" in facts]
-    made = f", made {sum(verdicts)} of {len(verdicts)}" if verdicts else ""
-    return spans(name(rolls[-1].author_name), f" {len(rolls)}{made}")
+    made = f" and passed {sum(verdicts)} of {len(verdicts)}" if verdicts else ""
+    return spans(name(rolls[-1].author_name), f" rolled {len(rolls)}{made}")
 
 
-@command("luck [@player]", "Compares each player's recent public dice with the average.", "luck", steps=500)
+@command("luck [@player]", "Compares each player's recent public dice with the average.", "luck", steps=2000)
 def luck(table: Table, words: Words) -> None:
     only = people.require_person(table, words).person if words.more() else None
     words.finish()
-    dice: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    dice: dict[str, list[Throw]] = defaultdict(list)
     for entry in public_entries(table, SUMMARISED):
         for place, (sides, faces) in enumerate(() if entry.undone else entry.throws):
             person = entry.thrown_for.get(place, entry.author)
             if sides > 1 and only in (None, person):
-                dice[person] += [(sides, face) for face in faces]
+                dice[person].append((sides, faces))
     if not dice:
         return table.say("There are no public dice to weigh yet.")
     busiest = sorted(dice, key=lambda person: -len(dice[person]))[:PLAYERS_SHOWN]
@@ -80,11 +81,12 @@ def luck(table: Table, words: Words) -> None:
     return table.say(f"Luck{recent}, where 50% is average: ", joined(lines, "; "), ".")
 
 
-def _word_luck(dice: list[tuple[int, int]]) -> str:
-    share = fmean((face - 1) / (sides - 1) for sides, face in dice)
-    said = f"{share:.0%} on {len(dice):,} {'die' if len(dice) == 1 else 'dice'}"
-    if d20s := [face for sides, face in dice if sides == 20]:
-        said += f" (d20 average {fmean(d20s):.1f}, 20s: {d20s.count(20)}, 1s: {d20s.count(1)})"
+def _word_luck(throws: list[Throw]) -> str:
+    dice = sum(len(faces) for _, faces in throws)
+    share = sum((sum(faces) - len(faces)) / (sides - 1) for sides, faces in throws) / dice
+    said = f"{share:.0%} on {dice:,} {'die' if dice == 1 else 'dice'}"
+    if d20s := list(chain.from_iterable(faces for sides, faces in throws if sides == 20)):
+        said += f" (d20 average {sum(d20s) / len(d20s):.1f}, 20s: {d20s.count(20)}, 1s: {d20s.count(1)})"
     return said
 
 

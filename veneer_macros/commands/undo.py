@@ -20,10 +20,11 @@ from veneer_macros.table.table import Table
     typed_only=True,
 )
 def undo(table: Table, words: Words) -> None:
-    entry = read_entry(table, words) or _last_standing(table)
+    latest = _last_standing(table)
+    entry = read_entry(table, words) or latest
     if entry.undone:
         raise Refusal(f"#{entry.number} is already undone.")
-    awaited = rights.undo_needs(table, entry, _is_latest_of_author(table, entry))
+    awaited = rights.undo_needs(table, entry, entry.number == latest.number)
     _require_unchanged(table, entry)
     if awaited:
         table.session.entries[entry.number] = replace(entry, undo_wanted_by=list({*entry.undo_wanted_by, table.person}))
@@ -50,13 +51,6 @@ def _last_standing(table: Table) -> Entry:
         if not entry.undone and entry.undoes is None:
             return entry
     raise Refusal("There is nothing to undo.")
-
-
-def _is_latest_of_author(table: Table, entry: Entry) -> bool:
-    since = table.session.last_number - entry.number
-    return since <= RECENT and all(
-        each.author != entry.author or each.undone or each.undoes for each in table.session.journal(since)
-    )
 
 
 def _require_unchanged(table: Table, entry: Entry) -> None:

@@ -138,6 +138,8 @@ class Words:
         inner = token and token.gap is not None and parse_call(self.call.rest[token.start :].removeprefix(prefix))
         if not inner:
             raise Refusal("Say which command to run.", example=example)
+        if inner.name == self.call.name:
+            raise Refusal("Say ", quote(inner.name), " only once.", example=example)
         self.at = len(self.tokens)
         return inner
 

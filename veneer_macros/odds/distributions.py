@@ -66,7 +66,7 @@ def _dice(term: Dice, count: int, sides: int) -> Die[int]:
     split = next((place for place, each in enumerate(modifiers) if each.kind in KEEPS), len(modifiers))
     before, after = modifiers[:split], modifiers[split:]
     if not after:
-        return count @ die.map(lambda face: _worth(die, face, before))
+        return count @ (die.map(lambda face: _worth(die, face, before)) if before else die)
     keeps = [each for each in after if each.kind in KEEPS]
     rest = after[len(keeps) :]
     if all(each.kind != "!" for each in before) and all(each.kind in ("mi", "ma", "cs") for each in rest):

@@ -1,17 +1,22 @@
 """A d20 check, as any game makes it. The game plans an `Attempt` and its `Obstacle`s as data; they are rolled here."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from veneer_macros.dice.expression import Expression, Negative, summed
 from veneer_macros.dice.rolling import evaluate
 from veneer_macros.dice.survey import survey
-from veneer_macros.dice.wording import word
-from veneer_macros.replies import Span, name, quote, verdict
+from veneer_macros.dice.wording import word, word_throws
+from veneer_macros.errors import Refusal
+from veneer_macros.replies import Span, name, quote, spans, verdict
 from veneer_macros.rules.parts import D, Parts
 from veneer_macros.session.entities import Character, Facts
 from veneer_macros.table import rights
 from veneer_macros.table.asides import Supposed
 from veneer_macros.table.table import Table
+
+DICE_FOR_AN_OBSTACLE = 3
 
 
 class Attempt(Struct):
@@ -62,12 +67,21 @@ class Verdict(Struct):
     spans: list[Span]
 
 
-def attempt(by: Character, label: str, modifier: int, parts: Parts[D] | None = None, naturals: bool = False) -> Attempt:
+def attempt(
+    by: Character,
+    label: str,
+    modifier: int,
+    parts: Parts[D] | None = None,
+    naturals: bool = False,
+    against: Sequence[Character] = (),
+) -> Attempt:
     """With what the player asked for, and the character's effects."""
     planned = Attempt(by, label, modifier, naturals=naturals)
     if parts is not None:
         planned.extras, planned.advantage, planned.disadvantage = parts.extras, parts.advantage, parts.disadvantage
     for effect in by.effects:
+        if effect.against and all(effect.against != each.id for each in against):
+            continue
         planned.advantage |= effect.advantage
         planned.disadvantage |= effect.disadvantage
         if effect.bonus:
@@ -99,7 +113,8 @@ def throw(table: Table, planned: Attempt) -> Thrown:
         table.entry.thrown_for[len(table.cup.throws)] = planned.by.owner or ""
     if planned.advantage == planned.disadvantage:
         natural = table.cup.draw(20)[0]
-        line = [("plain", f"{planned.label} [{natural}] {planned.modifier:+}")]
+        cancelled = ", with advantage and disadvantage cancelling," if planned.advantage else ""
+        line = [("plain", f"{planned.label}{cancelled} [{natural}] {planned.modifier:+}")]
     else:
         faces = table.cup.draw(20, 2)
         natural = max(faces) if planned.advantage else min(faces)
@@ -114,7 +129,14 @@ def throw(table: Table, planned: Attempt) -> Thrown:
         total += amount
         line.append(("plain", f" {amount:+} ({cause})"))
     for place, extra in enumerate(planned.extras):
-        rolled = evaluate(extra, table.cup)
+        throws = len(table.cup.throws)
+        try:
+            rolled = evaluate(extra, table.cup)
+        except Refusal as refusal:
+            # The d20 has been seen, so the check stands without this modifier: voiding it would be a free re-roll.
+            table.sitting.outcome.ok = False
+            line += spans(f" +0 (drew {word_throws(table.cup.throws[throws:])}; ", refusal.cause, ")")
+            break
         total += rolled.total
         if place < 12 and (rolled.total or rolled.dice or rolled.parts):
             worded = word(rolled, 12)
@@ -133,10 +155,13 @@ def roll_check(table: Table, planned: Attempt, obstacles: list[Obstacle]) -> tup
             rights.require_reading(table, character)
         raise Supposed(CheckQuestion(planned, obstacles))
     table.entry.aimed_at += [each.owner for each in involved if each.owner != table.person]
-    if planned.extras:
-        extras = summed(planned.extras)
-        table.cup.require(1 + (planned.advantage != planned.disadvantage) + survey(extras)[2])
+    # Dice for the opponents and for what follows are set aside, so that a check that begins can finish.
+    cup, aside = table.cup, DICE_FOR_AN_OBSTACLE * len(obstacles)
+    own = 1 + (planned.advantage != planned.disadvantage) + (survey(summed(planned.extras))[2] if planned.extras else 0)
+    cup.require(own + aside)
+    cup.left -= aside
     thrown = throw(table, planned)
+    cup.left += aside
     return thrown, [_judge(table, planned, thrown, obstacle) for obstacle in obstacles]
 
 
@@ -144,7 +169,10 @@ def word_obstacle(obstacle: Obstacle) -> list[Span]:
     """Up to the opponent's roll, if there is one."""
     line: list[Span] = [("plain", " vs ")]
     if obstacle.whose:
-        line += (name(obstacle.whose.name), ("plain", "'s "))
+        line += (
+            name(obstacle.whose.name),
+            ("plain", ", " if obstacle.label == "DC" and isinstance(obstacle.dc, int) else "'s "),
+        )
     if isinstance(obstacle.dc, int):
         line.append(("plain", f"{obstacle.label} {obstacle.dc}"))
     return line
@@ -172,7 +200,7 @@ def _judge(table: Table, planned: Attempt, thrown: Thrown, obstacle: Obstacle) -
 def report(table: Table, by: Character, thrown: Thrown, verdicts: list[Verdict]) -> None:
     line = thrown.spans
     for place, each in enumerate(verdicts):
-        if place:
+        if place and not line[-1][1].endswith("."):
             line.append(("plain", ";"))
         line += each.spans
         table.results.append(each.facts)

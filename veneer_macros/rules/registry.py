@@ -1,5 +1,5 @@
 """Adding a game is one folder and one line here. The first is a room's default."""
 
-from veneer_macros.rules import freeform, thin_veneer
+from veneer_macros.rules import dunia, freeform, thin_veneer
 
-GAMES = (thin_veneer.GAME, freeform.GAME)
+GAMES = (thin_veneer.GAME, dunia.GAME, freeform.GAME)

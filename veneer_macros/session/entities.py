@@ -40,6 +40,8 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     rounds: int | None = None
     counting: bool = False  # the bearer's present turn began with it on
     by_gm: bool = False
+    against: str | None = None  # it touches only checks against this character
+    source: str | None = None  # it ends when this character's next turn begins
 
 
 class Standing(Struct, frozen=True, omit_defaults=True):
@@ -49,6 +51,7 @@ class Standing(Struct, frozen=True, omit_defaults=True):
     side: int
     seat: str  # the character on whose turn it acts
     out: bool = False
+    afflicted: tuple[str, ...] = ()  # those who bear an effect until its next turn
     marks: Marks = {}
 
 
@@ -147,6 +150,12 @@ class Scene(Entity, frozen=True):
     first_number: int
 
 
+class Memo(Entity, frozen=True):
+    """Something that a game remembers between commands, under a key of its own."""
+
+    marks: Marks
+
+
 class Script(Entity, frozen=True):
     """A macro or table, by holder, sort and name."""
 
@@ -179,6 +188,6 @@ class Serial(Entity, frozen=True):
 
 
 AnyEntity: TypeAlias = (
-    Settings | Character | Name | Player | Encounter | Turn | Fights | Offers | Staff | Ignored | Scene | Script
+    Settings | Character | Name | Player | Encounter | Turn | Fights | Offers | Staff | Ignored | Scene | Script | Memo
     | Contact | Nick | Serial
 )  # fmt: skip

@@ -13,11 +13,11 @@ def turn_begun(character: Character) -> Character:
     )
 
 
-def turn_ended(character: Character) -> tuple[Character, list[Span]]:
-    """Also words the effects that wore off."""
+def turn_ended(character: Character, practice: bool) -> tuple[Character, list[Span]]:
+    """Also words the effects that wore off. A GM's cannot be worn away in a practice fight."""
     lasting, said = [], []
     for effect in character.effects:
-        if not effect.counting or effect.rounds is None:
+        if not effect.counting or effect.rounds is None or (practice and effect.by_gm):
             lasting.append(effect)
         elif effect.rounds > 1:
             lasting.append(replace(effect, rounds=effect.rounds - 1, counting=False))
@@ -28,7 +28,7 @@ def turn_ended(character: Character) -> tuple[Character, list[Span]]:
 
 def word_effect(effect: Effect) -> list[Span]:
     does = [f"{effect.bonus:+}"] if effect.bonus else []
-    does += ["adv"] * effect.advantage + ["dis"] * effect.disadvantage
+    does += [] if effect.against else ["adv"] * effect.advantage + ["dis"] * effect.disadvantage
     does += [] if effect.rounds is None else [f"for {counted(effect.rounds, 'round')}"]
     return spans(quote(effect.name), "".join(f" {each}" for each in does))
 

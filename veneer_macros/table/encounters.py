@@ -14,10 +14,13 @@ from veneer_macros import limits
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
 from veneer_macros.replies import Span, joined, name, plain, spans
-from veneer_macros.session.entities import Character, Encounter, Fights, Lineup, Marks, Standing, Turn
-from veneer_macros.table import conditions, people, roster
+from veneer_macros.session.entities import Character, Effect, Encounter, Fights, Lineup, Marks, Standing, Turn
+from veneer_macros.table import conditions, people, rights, roster
 from veneer_macros.table.game import Switch
 from veneer_macros.table.table import Table
+
+PRACTICE = "practice"
+"""An option of a fight that one player began among their own characters."""
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
@@ -75,6 +78,21 @@ def seated(table: Table, seat: str) -> list[Character]:
     return [each for each in party if each.fight and each.fight.seat == seat and not each.fight.out]
 
 
+def actor(table: Table) -> Character:
+    """Who takes an action: the speaker's character, unless that is in no fight and another of theirs has the turn."""
+    usual = people.optional_actor(table)
+    if not (usual and (usual.fight or table.acting)):
+        holders = [seated(table, turn_of(table, fight).seat)[0] for fight in running(table)]
+        theirs = [
+            each
+            for each in holders
+            if each.owner == table.person or (not (each.owner or usual) and rights.is_gm(table))
+        ]
+        if len(theirs) == 1:
+            return theirs[0]
+    return people.actor(table)
+
+
 def require_turn(table: Table, character: Character) -> Turn:
     """For an action of a game's. Odds may be asked at any time."""
     if character.fight is None:
@@ -91,6 +109,15 @@ def require_turn(table: Table, character: Character) -> Turn:
     return turn
 
 
+def require_other_combatant(actor: Character, other: Character) -> None:
+    if other.id == actor.id:
+        raise Refusal(name(actor.name), " cannot do that to themselves.")
+    if other.fight is None or other.fight.encounter != standing(actor).encounter:
+        raise Refusal(name(other.name), " is not in this fight.")
+    if other.fight.out:
+        raise Refusal(name(other.name), " is already down.")
+
+
 def mark_turn(table: Table, fight: str, marks: Marks) -> None:
     turn = turn_of(table, fight)
     table.session.put(fight, replace(turn, marks=turn.marks | marks, beat=turn.beat + 1))
@@ -101,6 +128,27 @@ def mark(table: Table, character_id: str, marks: Marks) -> None:
     place = standing(character)
     kept = {key: value for key, value in (place.marks | marks).items() if value}
     roster.save(table, replace(character, fight=replace(place, marks=kept)))
+
+
+def afflict(table: Table, source_id: str, target_id: str, effect: Effect) -> None:
+    """Put an effect on a character until the source's next turn begins. Its bearer cannot lift it."""
+    target = people.character(table, target_id)
+    roster.save(table, replace(target, effects=(*target.effects, replace(effect, source=source_id, by_gm=True))))
+    source = people.character(table, source_id)
+    roster.save(
+        table, replace(source, fight=replace(standing(source), afflicted=(*standing(source).afflicted, target_id)))
+    )
+
+
+def _end_afflictions(table: Table, source: Character) -> Character:
+    """Returns the source as it then is."""
+    if not standing(source).afflicted:
+        return source
+    for target in filter(None, (table.session.get(Character, each) for each in standing(source).afflicted)):
+        roster.save(table, replace(target, effects=tuple(each for each in target.effects if each.source != source.id)))
+    source = replace(source, fight=replace(standing(source), afflicted=()))
+    roster.save(table, source)
+    return source
 
 
 def start(table: Table, lineup: Lineup, seats: list[str]) -> list[Span]:
@@ -134,7 +182,7 @@ def pass_turn(table: Table, fight: str) -> list[Span]:
     turn, seats, said = turn_of(table, fight), encounter_of(table, fight).seats, []
     for character in seated(table, turn.seat):
         if character.effects:
-            character, worn_off = conditions.turn_ended(character)
+            character, worn_off = conditions.turn_ended(character, practice=PRACTICE in turn.options)
             roster.save(table, character)
             said += worn_off
     place = seats.index(turn.seat) + 1
@@ -150,6 +198,7 @@ def give_turn(table: Table, fight: str, seat: str, opening: str) -> list[Span]:
     turn, party = turn_of(table, fight), seated(table, seat)
     table.session.put(fight, replace(turn, seat=seat, began=table.sitting.now, marks={}, beat=turn.beat + 1))
     for character in party:
+        character = _end_afflictions(table, people.character(table, character.id))
         if character.effects:
             roster.save(table, conditions.turn_begun(character))
     people.ping(table, party[0].owner)
@@ -165,7 +214,9 @@ def put_out(table: Table, characters: list[Character]) -> list[Span]:
     first = next(survivors := still_in(table, fight), None)
     if first is None or all(standing(each).side == standing(first).side for each in survivors):
         return _won(table, fight, first)
-    return [] if seated(table, turn_of(table, fight).seat) else pass_turn(table, fight)
+    turn = turn_of(table, fight)
+    party = seated(table, turn.seat)
+    return [] if party and table.game.combat.keep_turn(party, turn) else pass_turn(table, fight)
 
 
 def leave(table: Table, character: Character) -> list[Span]:
@@ -176,7 +227,8 @@ def leave(table: Table, character: Character) -> list[Span]:
         for each in (character, *roster.followers(table, character))
         if each.fight and each.fight.encounter == fight
     ]
-    said = put_out(table, party)
+    said = spans(" With them: ", joined(name(each.name) for each in party[1:]), ".") if party[1:] else []
+    said += put_out(table, party)
     if encounter := table.session.get(Encounter, fight):
         gone = {each.id for each in party}
         seats, staying = (
@@ -189,12 +241,14 @@ def leave(table: Table, character: Character) -> list[Span]:
 
 
 def end(table: Table, fight: str) -> None:
-    for character in list(members(table, fight)):
+    for character in members(table, fight):
         _release(table, character)
     others = tuple(each for each in running(table) if each != fight)
     table.session.write(Fights, table.game.key, Fights(others) if others else None)
     table.session.delete(Encounter, fight)
     table.session.delete(Turn, fight)
+    if table.entry.undoable == "yes":
+        table.entry.undoable = "while latest"  # or a loser could put everyone back in the fight days later
 
 
 def _won(table: Table, fight: str, survivor: Character | None) -> list[Span]:
@@ -212,5 +266,6 @@ def _won(table: Table, fight: str, survivor: Character | None) -> list[Span]:
 
 
 def _release(table: Table, character: Character) -> None:
-    effects = tuple(replace(each, counting=False) for each in character.effects)
+    character = _end_afflictions(table, character)
+    effects = tuple(replace(each, counting=False) for each in character.effects if not each.source)
     roster.save(table, replace(character, fight=None, effects=effects))

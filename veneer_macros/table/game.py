@@ -62,6 +62,8 @@ class Combat:
     first_marks: Callable[[Marks, int, Character | None], Marks] = lambda _options, _side, _ally: {}
     """Of a character that enters a fight, from its options, the side, and the ally that it joins."""
     condition: Callable[[Character, Turn], list[str]] = lambda _character, _turn: []
+    keep_turn: Callable[[list[Character], Turn], list[Character]] = lambda party, _turn: party
+    """Those of a seat for whom its turn still waits."""
     draw: Callable[[list[Character], Turn], list[Span]] = lambda _members, _turn: []
     """A last line for `!status`."""
 

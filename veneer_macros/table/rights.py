@@ -41,7 +41,9 @@ def require_command(table: "Table", command: Command) -> None:
     if not command.rolls:
         if table.supposing or table.hidden_from_room:
             can = "have odds" if table.supposing else "be hidden"
-            raise Refusal(f"Only rolls, checks and macros of them {can}, and ", table.typed(command.name), " is none.")
+            raise Refusal(
+                f"Only rolls, checks and macros of them can {can}, and ", table.typed(command.name), " is none."
+            )
         if command.typed_only and table.in_macro:
             raise Refusal(table.typed(command.name), " must be typed by itself, not run by a macro.")
     if command.gm_only:
@@ -98,14 +100,14 @@ def may_see(table: "Table", entry: Entry) -> bool:
     return entry.public or table.person in (entry.audience or ())
 
 
-def undo_needs(table: "Table", entry: Entry, latest_of_author: bool) -> list[str]:
+def undo_needs(table: "Table", entry: Entry, is_latest: bool) -> list[str]:
     """The other people who must still ask before the speaker's undo goes through."""
     number = f"#{entry.number}"
     if entry.undoable == "no":
-        raise Refusal(f"{number} cannot be undone. To go further back, give a number.")
+        raise Refusal(f"{number} cannot be undone.", example=f"undo {entry.number - 1}" if entry.number > 1 else "")
     if is_gm(table):
         return []
-    if entry.undoable == "by a GM" or (entry.undoable == "while latest" and not latest_of_author):
+    if entry.undoable == "by a GM" or (entry.undoable == "while latest" and not (is_latest or entry.throws)):
         raise Refusal(f"Only a GM may undo {number}.")
     if not entry.throws:
         if entry.author != table.person:

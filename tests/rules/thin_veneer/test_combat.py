@@ -172,3 +172,23 @@ def test_thralls_may_have_turns_of_their_own(room):
     assert "▶ Grok (side 1); Bjorn (side 2); Asha (side 1)" in room.ann("!status")
     room.refuses("ann", "!attack")
     assert "Next: Bjorn" in room.ann("!as Grok attack", 2)
+
+
+@pytest.mark.parametrize(("extra", "faces"), [("1/(d2-1)", [1]), ("d2!", [2] * 9996)])
+def test_a_modifier_that_fails_does_not_void_the_d20(duel, extra, faces):
+    said = duel.refuses("ann", f"!attack +{extra}", 1, *faces)
+    assert said.text.endswith("miss (natural 1). Next: Bjorn (bob).")
+
+
+def test_the_turn_passes_when_the_last_to_act_leaves(room):
+    room.ann("!thrall Pip craft")
+    room.gm("!fight @ann @bob in order")
+    room.ann("!attack", 2)
+    assert "Next: Bjorn" in room.ann("!as Pip yield")
+
+
+def test_whoever_has_the_turn_acts_for_a_speaker_who_is_not_fighting(room):
+    room.gm("!npc Guard\n!fight Guard @ann in order")
+    room.ann("!new Bystander")
+    assert "gm as Guard" in room.gm("!attack", 2)
+    assert "ann as Asha" in room.ann("!attack", 2)

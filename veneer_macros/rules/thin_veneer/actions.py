@@ -52,12 +52,11 @@ def _spend_action(table: Table, actor: Character, *marks: str) -> None:
 
 
 def _carry_on(table: Table, actor: Character) -> list[Span]:
-    """Without distances, the turn passes by itself once everyone in it has acted."""
     fight = standing(actor).encounter
     turn = table.session.get(Turn, fight)
     if turn is None or turn.seat != standing(actor).seat or combat.APART in turn.options:
         return []
-    waiting = [each for each in encounters.seated(table, turn.seat) if not spent(turn, each, combat.ACTED)]
+    waiting = combat.still_to_act(encounters.seated(table, turn.seat), turn)
     return (
         spans(" Still to act: ", joined(name(each.name) for each in waiting), ".")
         if waiting
@@ -70,15 +69,6 @@ def foes(table: Table, actor: Character) -> Iterator[Character]:
     return (each for each in encounters.still_in(table, place.encounter) if standing(each).side != place.side)
 
 
-def require_other_combatant(actor: Character, other: Character) -> None:
-    if other.id == actor.id:
-        raise Refusal(name(actor.name), " cannot do that to themselves.")
-    if other.fight is None or other.fight.encounter != standing(actor).encounter:
-        raise Refusal(name(other.name), " is not in this fight.")
-    if other.fight.out:
-        raise Refusal(name(other.name), " is already down.")
-
-
 def _one_target(
     table: Table, actor: Character, parts: Parts[Defence], usual: list[Character], example: str
 ) -> Character:
@@ -87,12 +77,12 @@ def _one_target(
         raise Refusal("Name one target.", example=example)
     if parts.defence is not None or parts.dc is not None:
         rights.require_gm(table, "change what an action goes against")
-    require_other_combatant(actor, candidates[0])
+    encounters.require_other_combatant(actor, candidates[0])
     return candidates[0]
 
 
 def _attack(table: Table, words: Words, trait: Trait, reach: int) -> None:
-    actor, parts = people.actor(table), check.read_check_parts(table, words)
+    actor, parts = encounters.actor(table), check.read_check_parts(table, words)
     if actor.fight is None:
         return checks.report(table, actor, *checks.roll_check(table, *check.plan(table, actor, trait, parts)))
     turn, shot = _require_action(table, actor), trait is not facts.MELEE
@@ -105,7 +95,7 @@ def _attack(table: Table, words: Words, trait: Trait, reach: int) -> None:
             raise Refusal(
                 name(target.name),
                 f" is {apart} foundations away, and that reaches {reach}.",
-                example="move 2 toward @bob",
+                example=f'move {min(apart - reach, facts.MOVEMENT)} toward "{target.name}"',
             )
     parts.targets = [target]
     thrown, (verdict,) = _roll_action(table, actor, trait, parts, to_hit=True)
@@ -144,7 +134,7 @@ def shoot(table: Table, words: Words) -> None:
 
 
 def _sway(table: Table, words: Words, mark: str, gives: str) -> None:
-    actor, chosen = people.actor(table), []
+    actor, chosen = encounters.actor(table), []
 
     def read_skill(words: Words, _parts: Parts[Defence]) -> bool:
         if words.keyword(("with", "using")) or check.SKILLS.look(words).exact:
@@ -193,7 +183,7 @@ def assist(table: Table, words: Words) -> None:
 @command("dash", "Spends your action on 5 more foundations of movement.", "dash")
 def dash(table: Table, words: Words) -> None:
     words.finish()
-    actor = people.actor(table)
+    actor = encounters.actor(table)
     turn = _require_action(table, actor)
     _spend_action(table, actor, combat.DASHED)
     left = combat.movement_left(turn, actor) + facts.MOVEMENT
@@ -212,7 +202,7 @@ def dash(table: Table, words: Words) -> None:
     rolls=True,
 )
 def act(table: Table, words: Words) -> None:
-    actor = people.actor(table)
+    actor = encounters.actor(table)
     _require_action(table, actor)
     if not words.more():
         _spend_action(table, actor)

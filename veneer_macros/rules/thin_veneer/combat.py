@@ -75,6 +75,11 @@ def _condition(character: Character, turn: Turn) -> list[str]:
     return notes
 
 
+def still_to_act(party: list[Character], turn: Turn) -> list[Character]:
+    """Without distances, the turn passes by itself once everyone in it has acted."""
+    return party if APART in turn.options else [each for each in party if not spent(turn, each, ACTED)]
+
+
 def _draw(members: list[Character], turn: Turn) -> list[Span]:
     """Everyone who stands, along the line, with the foundations between them."""
     if APART not in turn.options:
@@ -96,5 +101,6 @@ COMBAT = Combat(
     word_options=lambda options: f"{options[APART]} foundations apart" if APART in options else "",
     first_marks=_first_marks,
     condition=_condition,
+    keep_turn=still_to_act,
     draw=_draw,
 )

@@ -17,7 +17,7 @@ EXAMPLE = "move 3 toward @bob"
     "move N [toward|away] [@who]", "Moves up to 5 foundations a turn. It is not an action.", EXAMPLE, "move 2 away"
 )
 def move(table: Table, words: Words) -> None:
-    actor = people.actor(table)
+    actor = encounters.actor(table)
     turn = encounters.require_turn(table, actor)
     steps, away, other = None, False, None
     while words.more():
@@ -27,7 +27,7 @@ def move(table: Table, words: Words) -> None:
             steps = words.number("Movement", EXAMPLE)
         elif other is None:
             other = people.require_character(table, words)
-            actions.require_other_combatant(actor, other)
+            encounters.require_other_combatant(actor, other)
         else:
             raise words.unexpected(EXAMPLE)
     if steps is None or steps < 1:

@@ -1,0 +1,66 @@
+"""Hiding, finding, listening and stealing."""
+
+from veneer_macros.errors import Refusal
+from veneer_macros.replies import name
+from veneer_macros.rules import checks
+from veneer_macros.rules.checks import Obstacle
+from veneer_macros.rules.dunia import facts, numbers
+from veneer_macros.rules.dunia.trial import WATCHED_BY, Trial
+from veneer_macros.session.entities import Character
+
+WORDS_BEYOND_DC = 10
+SLEIGHT_IN_A_FIGHT = -20
+
+
+def sneak(trial: Trial) -> None:
+    key = trial.request.skill.key
+    trial.roll(lambda watcher: trial.contest(watcher, WATCHED_BY[key]))
+    trial.remember(key, {"total": trial.thrown.total})
+
+
+def _detect(trial: Trial, sneaking: str) -> None:
+    def against(target: Character) -> Obstacle:
+        if earlier := trial.recall(target, sneaking):
+            return trial.to_beat(earlier["total"], facts.ROLLED[sneaking].label, target)
+        return trial.contest(target, sneaking)
+
+    trial.roll(against)
+
+
+def search(trial: Trial) -> None:
+    actor = trial.actor
+    if trial.request.task_name == "traps" and not (
+        numbers.is_a(actor, "race", "dwarf") or numbers.is_a(actor, "class", "rogue")
+    ):
+        raise Refusal("Only a dwarf or a rogue can search for traps.")
+    _detect(trial, "hide")
+
+
+def listen(trial: Trial) -> None:
+    _detect(trial, "move silently")
+    if trial.request.task_name in ("wall", "whisper"):
+        verdict = trial.verdicts[0]
+        made_out = verdict.success and trial.thrown.total >= verdict.dc + WORDS_BEYOND_DC
+        trial.add(
+            {"words": made_out},
+            *["The words can be made out." if made_out else "Voices, but no words."] * verdict.success,
+        )
+
+
+def sleight_of_hand(trial: Trial) -> None:
+    if trial.actor.fight:
+        trial.take_bonus_action()
+        trial.planned.adjustments.append(("in a fight", SLEIGHT_IN_A_FIGHT))
+    if trial.request.task_name != "pickpocket":
+        if trial.parts.targets and trial.parts.defence is None and trial.parts.dc is None:
+            raise Refusal("Name the task too.", example="check sleight of hand pickpocket @bob")
+        return trial.roll()
+    victim = trial.parts.targets[0]
+    searching = trial.attempt_of(victim, facts.ROLLED["search"], [trial.actor])
+    trial.roll(lambda _victim: trial.fixed(trial.task_dc() or 0, "pocket, DC", victim))
+    noticing = checks.throw(trial.table, searching)
+    noticed = noticing.total > trial.thrown.total
+    trial.table.reasons.append("The victim notices by beating the thief's total, whether or not the theft worked")
+    return trial.add(
+        {"noticed": noticed}, name(victim.name), "'s ", noticing.spans, ": noticed." if noticed else ": unnoticed."
+    )
