@@ -19,6 +19,7 @@ class Member(Struct, frozen=True):
     name: str
     operator: bool = False
     reachable: bool = True  # false for a relayed name, which can get no private reply
+    guest: bool = False  # known only by an address that may change, so they are given a code for `!claim`
 
 
 Roster = Callable[[str], Sequence[Member]]
@@ -32,6 +33,22 @@ def nobody(_name: str) -> Sequence[Member]:
     return ()
 
 
+class Seat(Struct, frozen=True):
+    """Someone's place in a room."""
+
+    room: str
+    member: Member
+    roster: Roster
+
+
+Seats = Callable[[str], Sequence[Seat]]
+"""The rooms of a name, as typed after `!in`, that a private chat's sender is in now. It is called as a `Roster` is."""
+
+
+def nowhere(_room_name: str) -> Sequence[Seat]:
+    return ()
+
+
 class Message(Struct):
     network: str
     room: str  # in the network's canonical form; for a private chat, whatever is the same each time
@@ -42,6 +59,9 @@ class Message(Struct):
     action: bool = False  # a /me line
     private: bool = False
     roster: Roster = nobody
+    seats: Seats = nowhere
+    relayed: bool = False  # its sender is a configured relay, or a bridge's puppet
+    sent: float | None = None  # when the server got it, if it may have waited since
     file: str = ""  # the name of an uploaded macro file, whose content is then `text`
     context: str = ""  # the adapter's own note, handed back on each letter that answers in this room
 
@@ -58,4 +78,6 @@ class Letter(Struct):
     written: float
     pings: tuple[str, ...] = ()  # identities to notify
     context: str = ""
+    asker: str = ""  # the identity whose command it answers, for fair pacing
+    notice: bool = True  # false where a room wants ordinary messages, for a bridge that drops notices
     batch: str | None = None  # the transaction id under which it was frozen for sending

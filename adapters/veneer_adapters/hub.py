@@ -74,6 +74,11 @@ class Hub:
         await self.settled()
         self._post(await self._store(self._service.announce, message, [Reply(reply)]))
 
+    async def move_room(self, network: str, old: str, new: str) -> None:
+        """Let a room's successor carry on its game, unless it has one of its own. Doing it twice is harmless."""
+        await self.settled()
+        await self._store(self._service.move_room, network, old, new)
+
     def delivered(self, letters: Iterable[Letter]) -> None:
         """Let letters that were delivered, or have expired, leave the outbox."""
         if not self._delivered:
