@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN = .venv/bin
+JS = tests/adapters/matrix/js
 
 .PHONY: play test lint bench
 
 play: .venv/.installed
 	@$(BIN)/veneer play
 
-test: .venv/.installed-test
+# Without npm, the tests that need matrix-js-sdk are skipped and say so.
+test: .venv/.installed-test $(if $(shell command -v npm),$(JS)/node_modules/.installed)
 	$(BIN)/pytest -q -n 2
 
 lint: .venv/.installed-lint
@@ -29,3 +31,7 @@ $(BIN)/pip:
 .venv/.installed-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	@touch $@ .venv/.installed
+
+$(JS)/node_modules/.installed: $(JS)/package.json
+	cd $(JS) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@

@@ -1,0 +1,62 @@
+// A cross-signed player who trusts signed devices only. Each line in is a call, [name, ...arguments], and
+// each line out is its result.
+import { createInterface } from "node:readline";
+
+// Node has this from version 22.
+Promise.withResolvers ??= () => {
+  const parts = {};
+  parts.promise = new Promise((resolve, reject) => Object.assign(parts, { resolve, reject }));
+  return parts;
+};
+// The SDK logs to the console, and standard output is for results.
+globalThis.console = new console.Console(process.stderr);
+
+const { ClientEvent, createClient } = await import("matrix-js-sdk");
+const { EventShieldColour, OnlySignedDevicesIsolationMode } = await import("matrix-js-sdk/lib/crypto-api/index.js");
+
+let client;
+const nextSync = () => new Promise((resolve) => client.once(ClientEvent.Sync, resolve));
+
+async function describe(event) {
+  await client.decryptEventIfNeeded(event);
+  const info = await client.getCrypto().getEncryptionInfoForEvent(event);
+  return {
+    id: event.getId(),
+    body: event.getContent().body,
+    failure: event.decryptionFailureReason,
+    shield: info && EventShieldColour[info.shieldColour],
+  };
+}
+
+const calls = {
+  async start(login) {
+    client = createClient(login);
+    await client.initRustCrypto({ useIndexedDB: false });
+    client.getCrypto().setDeviceIsolationMode(new OnlySignedDevicesIsolationMode());
+    await Promise.all([nextSync(), client.startClient({ initialSyncLimit: 50 })]);
+    await client.getCrypto().bootstrapCrossSigning({ authUploadDeviceSigningKeys: (upload) => upload(null) });
+  },
+
+  async join(room) {
+    await client.joinRoom(room);
+  },
+
+  members(room) {
+    return client.getRoom(room)?.getJoinedMembers().map((member) => member.userId) ?? [];
+  },
+
+  async say(room, text) {
+    await client.sendTextMessage(room, text);
+  },
+
+  read(room, sender) {
+    const events = client.getRoom(room)?.getLiveTimeline().getEvents() ?? [];
+    return Promise.all(events.filter((event) => event.getSender() === sender && !event.isState()).map(describe));
+  },
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [name, ...values] = JSON.parse(line);
+  process.stdout.write(JSON.stringify((await calls[name](...values)) ?? null) + "\n");
+}
+process.exit();

@@ -1,0 +1,66 @@
+"""Players on matrix-js-sdk, the library under Element Web, each in a process of its own."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.servers.waiting import eventually
+
+DRIVER = Path(__file__).parents[1] / "adapters" / "matrix" / "js"
+
+
+def require_sdk():
+    if not (shutil.which("node") and (DRIVER / "node_modules" / "matrix-js-sdk").is_dir()):
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("matrix-js-sdk is missing: install Node 20 or later (apt-get install nodejs npm), then run make test")
+
+
+class StrictPlayer:
+    """Cross-signed, and neither shares keys with an unsigned device nor reads what one sends."""
+
+    def __init__(self, user, log):
+        self.user, self._log = user, log
+        with log.open("ab") as errors:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
+            self._process = subprocess.Popen(["node", DRIVER / "player.js"], encoding="utf-8", **pipes)
+
+    def _call(self, *call):
+        print(json.dumps(call), file=self._process.stdin, flush=True)
+        result = self._process.stdout.readline()
+        assert result, self._log.read_text(encoding="utf-8")[-3000:]
+        return json.loads(result)
+
+    def start(self):
+        user = self.user
+        login = {"baseUrl": user.server.url, "userId": user.id, "deviceId": user.device, "accessToken": user.token}
+        self._call("start", login)
+        return self
+
+    def stop(self):
+        self._process.kill()
+        self._process.communicate()
+
+    def join(self, room, bot):
+        """Returns once this client knows that both are in the room."""
+        self._call("join", room)
+        eventually(lambda: {self.user.id, bot.id} <= set(self._call("members", room)))
+
+    def say(self, room, text):
+        self._call("say", room, text)
+
+    def read(self, room, sender, text):
+        """The first message that holds a text, with the shield that Element would show (None if unencrypted)."""
+
+        def found():
+            events[:] = self._call("read", room, sender.id)
+            return next((event for event in events if text in event["body"]), None)
+
+        events = []
+        try:
+            return eventually(found)
+        except AssertionError as error:
+            raise AssertionError(f"{self.user.name} never read {text!r} among {events}") from error
