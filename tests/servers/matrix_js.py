@@ -16,7 +16,7 @@ DRIVER = Path(__file__).parents[1] / "adapters" / "matrix" / "js"
 def require_sdk():
     if not (shutil.which("node") and (DRIVER / "node_modules" / "matrix-js-sdk").is_dir()):
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("matrix-js-sdk is missing: install Node 20 or later (apt-get install nodejs npm), then run make test")
+        give_up("matrix-js-sdk is missing: install Node 18 or later (apt-get install nodejs npm), then run make test")
 
 
 class StrictPlayer:

@@ -1,8 +1,10 @@
 // A cross-signed player who trusts signed devices only. Each line in is a call, [name, ...arguments], and
 // each line out is its result.
+import { webcrypto } from "node:crypto";
 import { createInterface } from "node:readline";
 
-// Node has this from version 22.
+// The SDK expects Node 22, and Debian 12 has 18.
+globalThis.crypto ??= webcrypto;
 Promise.withResolvers ??= () => {
   const parts = {};
   parts.promise = new Promise((resolve, reject) => Object.assign(parts, { resolve, reject }));
