@@ -4,7 +4,8 @@ from veneer_adapters.local import LocalRoom
 from veneer_adapters.logs.lines import Line
 from veneer_macros.dice.faces import ScriptedFaces
 from veneer_macros.replies import plain
-from veneer_macros.service import Service, session_of
+from veneer_macros.service import Service
+from veneer_macros.session.directory import own_session
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import AnyEntity
 from veneer_macros.store.store import Store
@@ -81,7 +82,7 @@ class Room:
         return self.accepts("gm", text, *faces)
 
     def read(self, reader):
-        session = session_of("local", "tavern")
+        session = own_session("local", "tavern")
         with self.store.transaction() as transaction:
             transaction.open_sessions([session])
             return reader(Draft(transaction.sessions[session]))

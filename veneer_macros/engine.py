@@ -13,8 +13,10 @@ from veneer_macros.language.inline import INLINE, inline_call
 from veneer_macros.language.words import Words
 from veneer_macros.messages import PREFIX_SYMBOLS, Message
 from veneer_macros.session.draft import Draft
-from veneer_macros.table import people, rights
+from veneer_macros.session.entities import Contact, Kin
+from veneer_macros.table import contacts, merging, rights
 from veneer_macros.table.outcome import Outcome
+from veneer_macros.table.switches import BRIDGED
 from veneer_macros.table.table import Catalogue, Sitting, Table
 from veneer_macros.text import clean, one_line
 
@@ -26,24 +28,34 @@ def might_be_for_the_bot(text: str) -> bool:
     return "[[" in text or _A_LINE_STARTS_WITH_A_SYMBOL.search(clean(text)) is not None
 
 
-def respond(session: Draft, message: Message, catalogue: Catalogue, faces: Faces, now: float) -> Outcome | None:
+def respond(
+    session: Draft, directory: Draft, message: Message, catalogue: Catalogue, faces: Faces, now: float
+) -> Outcome | None:
     """None is silence."""
-    sitting = Sitting(session, message, people.contact_of(message.sender, message), catalogue, faces, now, Outcome())
+    speaker = contacts.contact_of(session, directory, message.sender, message.network)
+    sitting = Sitting(session, directory, message, speaker, catalogue, faces, now, Outcome())
     start = session.mark()
-    people.remember(session, sitting.speaker)
+    if directory.get(Kin, speaker.identity):
+        merging.merge_linked(sitting)
+    if session.get(Contact, speaker.identity) != speaker:
+        contacts.remember(session, speaker)
     table = Table(sitting)
-    if rights.is_ignored(table):
+    if rights.is_ignored(table) or (message.relayed and BRIDGED.of(table.settings) == "on"):
         pass
     elif message.file:
         table.play(
             f"uploaded {one_line(message.file)[:80]}", partial(macros.install, table, message.file, message.text)
         )
     else:
-        _play_lines(table, list(_lines(clean(message.text), table.settings.prefix)))
+        _play_lines(table, list(_lines(clean(message.text), _prefix(table))))
     if not (sitting.outcome.replies or sitting.outcome.odds):
         session.roll_back(start)
         return None
     return sitting.outcome
+
+
+def _prefix(table: Table) -> str:
+    return "!" if table.message.remote else table.settings.prefix
 
 
 def _play_lines(table: Table, lines: list[str]) -> None:
@@ -52,7 +64,7 @@ def _play_lines(table: Table, lines: list[str]) -> None:
     for place, line in enumerate(lines[: limits.COMMANDS.most * 5]):
         if place:
             table = Table(sitting)
-        prefix = table.settings.prefix
+        prefix = _prefix(table)
         is_command = line.startswith(prefix) and not sitting.message.action
         call = parse_call(line[len(prefix) : limits.CHARACTERS.most]) if is_command else None
         if call and (command := sitting.catalogue.find(table, call.name)):

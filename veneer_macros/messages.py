@@ -60,10 +60,18 @@ class Message(Struct):
     private: bool = False
     roster: Roster = nobody
     seats: Seats = nowhere
+    remote: bool = False  # the service has moved it here from a private chat, by `!in`
     relayed: bool = False  # its sender is a configured relay, or a bridge's puppet
     sent: float | None = None  # when the server got it, if it may have waited since
     file: str = ""  # the name of an uploaded macro file, whose content is then `text`
+    takes_files: bool = False  # its network can deliver an `Attachment`
     context: str = ""  # the adapter's own note, handed back on each letter that answers in this room
+
+
+class Attachment(Struct, frozen=True):
+    name: str
+    media_type: str
+    text: str
 
 
 class Letter(Struct):
@@ -80,4 +88,5 @@ class Letter(Struct):
     context: str = ""
     asker: str = ""  # the identity whose command it answers, for fair pacing
     notice: bool = True  # false where a room wants ordinary messages, for a bridge that drops notices
+    attachment: Attachment | None = None  # a file to upload, after the spans
     batch: str | None = None  # the transaction id under which it was frozen for sending

@@ -31,6 +31,13 @@ RETRY_SECONDS = 1.0
 class Network(Protocol):
     name: str
 
+    @property
+    def connected(self) -> bool:
+        """Whether it is logged in and hearing its rooms just now."""
+
+    async def check_login(self) -> str:
+        """For `veneer doctor`: log in once and say as whom, or raise SetupError. A running bot is not disturbed."""
+
     async def run(self) -> None:
         """Stay connected until cancelled. Raises SetupError for what only the operator can mend."""
 
@@ -55,6 +62,10 @@ class Hub:
     async def attach(self, network: Network) -> None:
         self._networks[network.name] = network
         self._post(await self._store(self._service.store.waiting_letters, network.name))
+
+    def records(self, network: str, room: str) -> bool:
+        """Whether a room's ordinary chat is wanted too, after `!log start`."""
+        return self._service.records(network, room)
 
     def submit(self, message: Message) -> None:
         """Take any message from a network. Ordinary chat stops here."""

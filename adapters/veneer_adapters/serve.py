@@ -32,7 +32,9 @@ def serve(config: Config, more_macros: list[Path]) -> None:
     _reload(files)
     database = config.database or default_database()
     with (
-        contextlib.closing(Service(Store(database), macros=files)) as service,
+        contextlib.closing(
+            Service(Store(database), macros=files, commands_per_minute=config.limits.commands_per_minute)
+        ) as service,
         contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError),
     ):
         asyncio.run(_run(config, service, files, sqlite_path(database).parent))

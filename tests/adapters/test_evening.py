@@ -7,8 +7,11 @@ from tests.servers.waiting import eventually
 
 
 def sit_down(server, bot, *nicks):
-    players = {nick: server.client(nick).join("#tavern").join("#yard") for nick in nicks}
-    bot(f'[[irc]]\nurl = "{server.url}"\nchannels = ["#tavern", "#yard"]\nlines_per_second = 0')
+    players = {nick: server.client(nick).register().join("#tavern").join("#yard") for nick in nicks}
+    bot(
+        f'[[irc]]\nurl = "{server.url}"\nchannels = ["#tavern", "#yard"]\nlines_per_second = 0\n'
+        "[limits]\ncommands_per_minute = 0"
+    )
     for _ in range(2):
         players[nicks[0]].await_join("veneer")
     return players

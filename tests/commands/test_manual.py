@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.playing import Room
@@ -29,6 +31,8 @@ def test_every_example_in_the_help_runs(game, command, example):
     room.bob("!new Bjorn")
     for nick, typed in PREPARED.get(command.name, ()):
         room.accepts(nick, typed)
+    if command.name == "unlink":
+        room.cy(re.search(r"!link \w+", room.gm("!link").private["gm"])[0])
     assert f"!{example}" in room.gm(f"!help {command.name}")
     room.gm(f"!{example}")
     room.service.close()

@@ -38,7 +38,7 @@ _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 class Synapse:
     """Its sync cache stays on, as on a real server."""
 
-    def __init__(self, folder, rate_limits=False):
+    def __init__(self, folder, rate_limits=False, tls=False):
         self.folder, port = folder, free_port()
         self.url = f"http://127.0.0.1:{port}"
         config = {
@@ -64,8 +64,19 @@ class Synapse:
             "bcrypt_rounds": 4,
         }
         folder.mkdir(parents=True, exist_ok=True)
+        if tls:
+            self._add_tls(config)
         (folder / "homeserver.yaml").write_text(json.dumps(config | ({} if rate_limits else _NO_RATE_LIMITS)))
         self.start()
+
+    def _add_tls(self, config):
+        """A second port, with a self-signed certificate for 127.0.0.1."""
+        self.tls_port, self.certificate = free_port(), self.folder / "tls.crt"
+        request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        command = ["openssl", *request.split(), "-keyout", "tls.key", "-out", "tls.crt"]
+        subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
+        config["listeners"].append(config["listeners"][0] | {"port": self.tls_port, "tls": True})
+        config.update(tls_certificate_path="tls.crt", tls_private_key_path="tls.key")
 
     def start(self):
         command = [sys.executable, "-m", "synapse.app.homeserver", "-c", "homeserver.yaml"]
@@ -155,6 +166,13 @@ class User:
                 "m.mentions": {"user_ids": [pill.id]},
             }
         return self.send(room, content | more)
+
+    def edit(self, room, original, text):
+        change = {"m.relates_to": {"rel_type": "m.replace", "event_id": original}}
+        return self.say(room, f"* {text}", **change, **{"m.new_content": {"msgtype": "m.text", "body": text}})
+
+    def upgrade(self, room, version="12"):
+        return self.call("POST", "rooms", room, "upgrade", body={"new_version": version})["replacement_room"]
 
     def upload(self, room, name, content, encrypted=False):
         sealed = None

@@ -40,7 +40,7 @@ def letter(text, room="!room", recipient=None, age=0, **more):
 class EchoHub:
     def __init__(self):
         self.messages, self.done, self.notes, self.announced = [], [], {}, set()
-        self.network = None
+        self.network, self.moves = None, []
 
     @property
     def texts(self):
@@ -62,6 +62,9 @@ class EchoHub:
 
     async def settled(self):
         await asyncio.sleep(0)
+
+    async def move_room(self, network, old, new):
+        self.moves.append((old, new))
 
     async def freeze(self, letters, batch):
         await asyncio.sleep(0)
@@ -128,11 +131,12 @@ class EncryptingPlayer(nio.AsyncClient):
     async def __aexit__(self, *_):
         await self.close()
 
-    async def say(self, room, text):
+    async def say(self, room, text, **more):
         await self.sync(full_state=True)
         if self.should_query_keys:
             await self.keys_query()
-        await self.room_send(room, "m.room.message", {"msgtype": "m.text", "body": text}, None, True)
+        content = {"msgtype": "m.text", "body": text} | more
+        return (await self.room_send(room, "m.room.message", content, None, True)).event_id
 
     async def decrypted(self, count):
         async with asyncio.timeout(60):

@@ -9,7 +9,8 @@ from veneer_macros.dice.faces import seeded_faces
 from veneer_macros.errors import StoreUnavailable
 from veneer_macros.messages import Member, Message
 from veneer_macros.replies import plain
-from veneer_macros.service import Service, session_of
+from veneer_macros.service import Service
+from veneer_macros.session.directory import own_session
 from veneer_macros.session.draft import Draft
 from veneer_macros.store import cache, codec, database
 from veneer_macros.store.store import Store
@@ -85,8 +86,8 @@ def test_a_batch_shares_one_durable_commit(start):
 def test_the_journal_has_who_when_what_and_each_change(start):
     start().handle([message("!new Asha"), message("!set lore 2")])
     with start().store.transaction() as transaction:
-        transaction.open_sessions([session_of("net", "#a")])
-        entry = Draft(transaction.sessions[session_of("net", "#a")]).entry(2)
+        transaction.open_sessions([own_session("net", "#a")])
+        entry = Draft(transaction.sessions[own_session("net", "#a")]).entry(2)
     assert (entry.author, entry.at, entry.text) == ("net:ann", 1893553445, "!set lore 2")
     assert [(change.before.sheet, change.after.sheet) for change in entry.changes] == [({}, {"lore": 2})]
 

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from veneer_macros.commands import links
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
 from veneer_macros.replies import joined, name, spans
@@ -18,6 +19,7 @@ CHARACTERS_LISTED = 100
     "Makes a character and switches to it. Quote a name that could be misread.",
     "new Mira agility 3, stealth 2, caste outcast",
     'new "Old Ka\'el"',
+    prepares=True,
 )
 def new(table: Table, words: Words) -> None:
     if not words.more():
@@ -28,6 +30,8 @@ def new(table: Table, words: Words) -> None:
     sheets.assign(table, character, assignments)
     roster.switch_to(table, character)
     table.results.append({"name": character.name})
+    if not table.in_macro:  # a later step could fail, and the code would be spent unseen
+        links.offer_claim_code(table)
     given = spans(": ", sheets.word_assignments(assignments)) if assignments else []
     return table.say("now playing ", name(character.name), given, ".")
 
@@ -37,6 +41,7 @@ def new(table: Table, words: Words) -> None:
     "Changes a sheet: every field named, or none. A GM may also give bonus SKILL N, outside caps and budgets.",
     "set lore 2, armour medium",
     "set @bob bonus parry 1",
+    prepares=True,
 )
 def set_fields(table: Table, words: Words) -> None:
     character = _whose_sheet(table, words)
@@ -61,7 +66,7 @@ def _whose_sheet(table: Table, words: Words) -> Character:
     return people.take_character(table, words) or people.actor(table)
 
 
-@command("ready [@who]", "Ends creation: from then on only a GM may set attributes and skills.", "ready")
+@command("ready [@who]", "Ends creation: from then on only a GM may set attributes and skills.", "ready", prepares=True)
 def ready(table: Table, words: Words) -> None:
     character = people.named_or_own(table, words)
     rights.require_control(table, character)
@@ -70,7 +75,7 @@ def ready(table: Table, words: Words) -> None:
     table.say(name(character.name), " is ready. From now on only a GM may set attributes and skills.")
 
 
-@command("use NAME", "Switches to another of your characters.", "use Asha")
+@command("use NAME", "Switches to another of your characters.", "use Asha", prepares=True)
 def use(table: Table, words: Words) -> None:
     character = people.require_character(table, words, "chars", by_name_first=True)
     words.finish()
@@ -80,7 +85,14 @@ def use(table: Table, words: Words) -> None:
     table.say("now playing ", name(character.name), ".")
 
 
-@command("chars [@player|all]", "Lists a player's characters, or every player's.", "chars", "chars all", steps=100)
+@command(
+    "chars [@player|all]",
+    "Lists a player's characters, or every player's.",
+    "chars",
+    "chars all",
+    steps=100,
+    prepares=True,
+)
 def chars(table: Table, words: Words) -> None:
     if words.keyword(("all",)):
         ids = [
@@ -104,7 +116,7 @@ def chars(table: Table, words: Words) -> None:
     return table.say("Characters: ", joined(shown), more, ".")
 
 
-@command("rename [@who] NAME", "Renames your character.", "rename Asha the Bold", "rename Asha to Ash")
+@command("rename [@who] NAME", "Renames your character.", "rename Asha the Bold", "rename Asha to Ash", prepares=True)
 def rename(table: Table, words: Words) -> None:
     character = _whom_to_rename(table, words)
     rights.require_control(table, character)
@@ -127,7 +139,7 @@ def _whom_to_rename(table: Table, words: Words) -> Character:
     return named or people.actor(table)
 
 
-@command("retire NAME", "Removes a character and frees its name.", "retire Asha")
+@command("retire NAME", "Removes a character and frees its name.", "retire Asha", prepares=True)
 def retire(table: Table, words: Words) -> None:
     character = people.require_character(table, words, "retire NAME", by_name_first=True)
     words.finish()

@@ -62,6 +62,7 @@ def _read_label(words: Words, example: str) -> str:
     "counter [@who] NAME N|off",
     "Gives a character a resource, such as hp or arrows, full at its maximum N.",
     "counter arrows 12",
+    prepares=True,
 )
 def counter(table: Table, words: Words) -> None:
     bearer = _bearer(table, words)

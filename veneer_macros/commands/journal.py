@@ -39,7 +39,9 @@ def _marked(entry: Entry) -> list[Span]:
     return spans("(undone) " if entry.undone else "", entry.reply)
 
 
-@command("why [NUMBER]", "Shows a roll in full, with the rules that decided it.", "why", "why 1", steps=50)
+@command(
+    "why [NUMBER]", "Shows a roll in full, with the rules that decided it.", "why", "why 1", steps=50, prepares=True
+)
 def why(table: Table, words: Words) -> None:
     entry = read_entry(table, words) or next((each for each in public_entries(table, RECENT) if each.throws), None)
     if entry is None:
@@ -60,6 +62,7 @@ def why(table: Table, words: Words) -> None:
     "history",
     "history 10 @bob",
     steps=500,
+    prepares=True,
 )
 def history(table: Table, words: Words) -> None:
     count, author = 5, None
@@ -79,7 +82,7 @@ def history(table: Table, words: Words) -> None:
 
 @command("reveal [NUMBER]", "Publishes a hidden roll.", "reveal", gm_only=True, typed_only=True)
 def reveal(table: Table, words: Words) -> None:
-    hidden = (each for each in table.session.journal(RECENT * 5) if not (each.public or each.undone))
+    hidden = (each for each in table.session.journal(RECENT * 5) if each.throws and not (each.public or each.undone))
     entry = read_entry(table, words) or next(hidden, None)
     if entry is None or entry.public:
         raise Refusal("There is no hidden roll to reveal." if entry is None else f"#{entry.number} is not hidden.")

@@ -30,6 +30,7 @@ _ORIGINS: dict[Origin, str] = {"room": "this room's", "file": "the bot's", "pers
     "macro show coin",
     aliases=("macros",),
     typed_only=True,
+    prepares=True,
 )
 def macro(table: Table, words: Words) -> None:
     _manage(table, words, "macro")
@@ -42,6 +43,7 @@ def macro(table: Table, words: Words) -> None:
     "table list",
     aliases=("tables",),
     typed_only=True,
+    prepares=True,
 )
 def define_table(table: Table, words: Words) -> None:
     _manage(table, words, "table")

@@ -22,7 +22,9 @@ NOTATION = {
 }
 
 
-@command("help [TOPIC]", "Lists the commands, or explains one.", "help", "help check", "help dice", steps=100)
+@command(
+    "help [TOPIC]", "Lists the commands, or explains one.", "help", "help check", "help dice", steps=100, prepares=True
+)
 def show_help(table: Table, words: Words) -> None:
     catalogue = table.sitting.catalogue
     if words.tokens and words.tokens[0].kind == "mention" and catalogue.find(table, "assist"):
@@ -58,7 +60,15 @@ def _explained(table: Table, found: Command) -> list[Span]:
     return line + spans(" Try ", joined(map(table.typed, found.examples), " or ")) if found.examples else line
 
 
-@command("rules [TOPIC]", "The game's skills, DCs and rulings.", "rules", "rules armour", "rules stealth", steps=10)
+@command(
+    "rules [TOPIC]",
+    "The game's skills, DCs and rulings.",
+    "rules",
+    "rules armour",
+    "rules stealth",
+    steps=10,
+    prepares=True,
+)
 def rules(table: Table, words: Words) -> None:
     game = table.game
     if not words.more():

@@ -11,6 +11,7 @@ from veneer_macros.commands import (
     fights,
     gm,
     journal,
+    links,
     macros,
     manual,
     offers,
@@ -40,7 +41,7 @@ TOPICS: dict[str, tuple[Command, ...]] = {
     "GM": gm.COMMANDS,
     "Journal": journal.COMMANDS + undo.COMMANDS + summaries.COMMANDS,
     "Macros": macros.COMMANDS,
-    "Room": room.COMMANDS + manual.COMMANDS,
+    "Room": room.COMMANDS + links.COMMANDS + manual.COMMANDS,
 }
 
 

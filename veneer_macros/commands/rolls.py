@@ -74,6 +74,7 @@ def check(table: Table, words: Words) -> None:
     "odds roll 4d6kh3",
     "odds check persuade @bob adv",
     typed_only=True,
+    prepares=True,
 )
 def odds(table: Table, words: Words) -> None:
     asides.ask_odds(table, _inner_command(table, words))

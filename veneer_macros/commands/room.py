@@ -14,6 +14,7 @@ from veneer_macros.table import rights
 from veneer_macros.table.command import command
 from veneer_macros.table.encounters import TURN_TIMEOUT
 from veneer_macros.table.game import Switch
+from veneer_macros.table.switches import BRIDGED, NOTICES
 from veneer_macros.table.table import Table
 
 
@@ -51,7 +52,7 @@ def save_settings(table: Table, settings: Settings) -> None:
     "config prefix ?",
 )
 def config(table: Table, words: Words) -> None:
-    switches, settings = (PREFIX, TURN_TIMEOUT, *table.game.switches), table.settings
+    switches, settings = (PREFIX, TURN_TIMEOUT, NOTICES, BRIDGED, *table.game.switches), table.settings
     if not words.more():
         values = joined(spans(f"{switch} ", code(str(_value(switch, settings)))) for switch in switches)
         return table.say(f"This room plays {table.game.title}, with ", values)

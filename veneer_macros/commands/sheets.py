@@ -20,6 +20,7 @@ EXPORT_LINE_BYTES = 300  # leaves room for any server's prefix in an IRC line
     "sheet export",
     aliases=("stats",),
     steps=5,
+    prepares=True,
 )
 def sheet(table: Table, words: Words) -> None:
     export = words.keyword(("export",))

@@ -9,7 +9,13 @@ from veneer_macros.table.command import command
 from veneer_macros.table.table import Table
 
 
-@command("status [@who]", "Shows the encounter: the round, the order, and how everyone stands.", "status", steps=20)
+@command(
+    "status [@who]",
+    "Shows the encounter: the round, the order, and how everyone stands.",
+    "status",
+    steps=20,
+    prepares=True,
+)
 def status(table: Table, words: Words) -> None:
     fight = meant_fight(table, words)
     words.finish()

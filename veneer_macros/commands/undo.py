@@ -6,9 +6,9 @@ from veneer_macros.commands.journal import RECENT, read_entry
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
 from veneer_macros.replies import Span, joined, name, quote, spans
-from veneer_macros.session.entities import Contact, Turn
+from veneer_macros.session.entities import Turn
 from veneer_macros.session.journal import Entry
-from veneer_macros.table import encounters, people, rights
+from veneer_macros.table import contacts, encounters, people, rights
 from veneer_macros.table.command import command
 from veneer_macros.table.table import Table
 
@@ -18,13 +18,16 @@ from veneer_macros.table.table import Table
     "Takes back the last change or roll; again goes further back. Dice need a GM, or every player concerned.",
     "undo",
     typed_only=True,
+    prepares=True,
 )
 def undo(table: Table, words: Words) -> None:
     latest = _last_standing(table)
     entry = read_entry(table, words) or latest
+    if entry is None:
+        raise Refusal("There is nothing to undo.")
     if entry.undone:
         raise Refusal(f"#{entry.number} is already undone.")
-    awaited = rights.undo_needs(table, entry, entry.number == latest.number)
+    awaited = rights.undo_needs(table, entry, latest is not None and entry.number == latest.number)
     _require_unchanged(table, entry)
     if awaited:
         table.session.entries[entry.number] = replace(entry, undo_wanted_by=list({*entry.undo_wanted_by, table.person}))
@@ -42,15 +45,18 @@ def undo(table: Table, words: Words) -> None:
     if entry.public:
         return table.say(undone, quote(entry.text, 80), ".", _whose_turn(table, entry))
     for person in entry.audience or ():
-        table.whisper("Undone: ", entry.reply, to=table.session.get(Contact, person))
-    return table.say(undone, "hidden roll.")
+        for contact in contacts.addresses_of(table.sitting, person):
+            table.whisper("Undone: ", entry.reply, to=contact)
+    return table.say(undone, "hidden roll." if entry.throws else "private change.")
 
 
-def _last_standing(table: Table) -> Entry:
+def _last_standing(table: Table) -> Entry | None:
     for entry in table.session.journal(RECENT * 5):
-        if not entry.undone and entry.undoes is None:
+        prepared_in_private = not (entry.public or entry.throws)
+        within_reach = not prepared_in_private or (table.message.remote and entry.author == table.person)
+        if not entry.undone and entry.undoes is None and within_reach:
             return entry
-    raise Refusal("There is nothing to undo.")
+    return None
 
 
 def _require_unchanged(table: Table, entry: Entry) -> None:

@@ -109,6 +109,7 @@ def succeeds(natural: int, total: int, dc: int, naturals: bool, tie_wins: bool) 
 def throw(table: Table, planned: Attempt) -> Thrown:
     """The d20 first, then the modifiers' dice."""
     line: list[Span]
+    table.sheets_used.append(planned.by.id)
     if planned.by.owner != table.person:
         table.entry.thrown_for[len(table.cup.throws)] = planned.by.owner or ""
     if planned.advantage == planned.disadvantage:
@@ -154,6 +155,7 @@ def roll_check(table: Table, planned: Attempt, obstacles: list[Obstacle]) -> tup
         for character in (planned.by, *involved):
             rights.require_reading(table, character)
         raise Supposed(CheckQuestion(planned, obstacles))
+    table.sheets_used += [each.id for each in involved]
     table.entry.aimed_at += [each.owner for each in involved if each.owner != table.person]
     # Dice for the opponents and for what follows are set aside, so that a check that begins can finish.
     cup, aside = table.cup, DICE_FOR_AN_OBSTACLE * len(obstacles)

@@ -133,6 +133,7 @@ class Scope:
             raise Refusal(_shown(variable), " has no value: only results and characters have facts, and lists a count.")
         if variable.fact == "name":
             return held.name
+        self.table.sheets_used.append(held.id)
         return _look_up(sheets.facts(self.table, people.character(self.table, held.id)), variable)
 
     def _result_fact(self, results: Results, variable: Variable) -> Scalar:

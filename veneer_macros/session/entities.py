@@ -3,7 +3,7 @@
 Tags and field names are the stored format. A new field needs a default; any other change needs a migration.
 """
 
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
@@ -163,7 +163,7 @@ class Script(Entity, frozen=True):
 
 
 class Contact(Entity, frozen=True):
-    """By person: what they were last called here, and where to reach them."""
+    """By identity: what it was last called here, and where to reach it."""
 
     journaled = False
     person: str
@@ -171,13 +171,20 @@ class Contact(Entity, frozen=True):
     network: str
     identity: str
     reachable: bool = True
+    met: int = 0  # in the order in which the session met them
 
 
 class Nick(Entity, frozen=True):
     """By folded name: who last spoke under it."""
 
     journaled = False
-    people: tuple[str, ...]
+    identities: tuple[str, ...]
+
+
+class Rolled(Entity, frozen=True):
+    """By character id: a roll has used its sheet."""
+
+    journaled = False
 
 
 class Serial(Entity, frozen=True):
@@ -187,7 +194,56 @@ class Serial(Entity, frozen=True):
     last: int
 
 
+# The rest are kept in the directory.
+
+
+class Address(NamedTuple):
+    network: str
+    room: str
+
+
+class Kin(Entity, frozen=True):
+    """By identity: all those of its person."""
+
+    journaled = False
+    identities: tuple[str, ...]
+
+
+class RoomLink(Entity, frozen=True):
+    """By a room's own session: the one that it uses instead."""
+
+    journaled = False
+    session: str
+
+
+class Rooms(Entity, frozen=True):
+    """By session: the rooms that share it."""
+
+    journaled = False
+    addresses: tuple[Address, ...]
+
+
+CodeKind: TypeAlias = Literal["person", "room", "claim"]
+
+
+class Code(Entity, frozen=True):
+    """By the digest of a one-time code."""
+
+    journaled = False
+    purpose: CodeKind
+    identity: str
+    room: Address
+    lapses: float | None
+
+
+class Issued(Entity, frozen=True):
+    """By kind and identity: the latest code."""
+
+    journaled = False
+    digest: str
+
+
 AnyEntity: TypeAlias = (
     Settings | Character | Name | Player | Encounter | Turn | Fights | Offers | Staff | Ignored | Scene | Script | Memo
-    | Contact | Nick | Serial
+    | Contact | Nick | Rolled | Serial | Kin | RoomLink | Rooms | Code | Issued
 )  # fmt: skip

@@ -8,8 +8,7 @@ from veneer_macros.errors import Refusal
 from veneer_macros.language.calls import Call
 from veneer_macros.language.words import Words
 from veneer_macros.replies import name, spans
-from veneer_macros.session.entities import Contact
-from veneer_macros.table import rights
+from veneer_macros.table import contacts, rights
 from veneer_macros.table.outcome import OddsRequest, Reply
 from veneer_macros.table.table import Table
 
@@ -27,7 +26,7 @@ class Supposed(Exception):
 
 def play_hidden(table: Table, call: Call, words: Words, roller_sees: bool) -> None:
     sitting, speaker = table.sitting, table.sitting.speaker
-    gms = [contact for person in rights.named_gms(table) if (contact := table.session.get(Contact, person))]
+    gms = [contact for person in rights.named_gms(table) for contact in contacts.addresses_of(sitting, person)]
     if not gms:
         raise Refusal("Hidden rolls need a named GM to go to. A room operator can name one.", example="gm add @player")
     if roller_sees and not speaker.reachable:

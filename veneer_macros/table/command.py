@@ -23,6 +23,7 @@ class Command:
     gm_only: bool = False
     rolls: bool = False  # it may follow !odds, !secret and !blind
     typed_only: bool = False  # never a step of a macro
+    prepares: bool = False  # a player may send it from a private chat, by `!in`
     steps: int = 1  # what it costs of a message's budget; more for one that reads a whole room or journal
 
 
@@ -34,7 +35,10 @@ def command(
     gm_only: bool = False,
     rolls: bool = False,
     typed_only: bool = False,
+    prepares: bool = False,
     steps: int = 1,
 ) -> Callable[[Handler], Command]:
     name, _, arguments = usage.partition(" ")
-    return lambda run: Command(name, arguments, summary, examples, run, aliases, gm_only, rolls, typed_only, steps)
+    return lambda run: Command(
+        name, arguments, summary, examples, run, aliases, gm_only, rolls, typed_only, prepares, steps
+    )

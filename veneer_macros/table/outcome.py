@@ -3,13 +3,14 @@
 from msgspec import Struct
 
 from veneer_macros.replies import Span
-from veneer_macros.session.entities import Contact, Facts
+from veneer_macros.session.entities import Address, Contact, Facts
 
 
 class Reply(Struct):
     spans: list[Span]
     to: Contact | None = None  # None is the room
     pings: tuple[str, ...] = ()  # identities
+    shared: bool = False  # it is part of the game, so linked rooms see it too
 
 
 class OddsRequest(Struct):
@@ -26,3 +27,4 @@ class Outcome(Struct):
     results: list[Facts] = []
     replies: list[Reply] = []
     odds: list[OddsRequest] = []
+    parted: tuple[Address, ...] = ()  # rooms that were linked until now, which hear this last reply

@@ -4,40 +4,20 @@ from typing import TYPE_CHECKING
 
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
-from veneer_macros.messages import Member, Message
 from veneer_macros.replies import Span, joined, name, quote, spans
-from veneer_macros.session.draft import Draft
-from veneer_macros.session.entities import Character, Contact, Name, Nick, Player
+from veneer_macros.session.entities import Character, Contact, Name, Player
+from veneer_macros.table import contacts
 from veneer_macros.text import fold
 
 if TYPE_CHECKING:
     from veneer_macros.table.table import Table
 
 LONGEST_NAME_IN_WORDS = 8
-NAMESAKES_KEPT = 8
 _NO_PLAYER = Player()
 
 
-def contact_of(member: Member, message: Message) -> Contact:
-    return Contact(member.identity, member.name, message.network, member.identity, member.reachable)
-
-
-def remember(session: Draft, contact: Contact) -> None:
-    """Note someone's name and address, so that they can be named and reached while absent."""
-    if session.get(Contact, contact.person) != contact:
-        session.put(contact.person, contact)
-        key = fold(contact.name)
-        others = [person for person in (session.get(Nick, key) or Nick(())).people if person != contact.person]
-        session.put(key, Nick((contact.person, *others)[:NAMESAKES_KEPT]))
-
-
 def people_called(table: "Table", key: str) -> list[Contact]:
-    """Those present under a folded name, or else those who last spoke here under it."""
-    if present := table.message.roster(key):
-        return [contact_of(member, table.message) for member in present]
-    nick = table.session.get(Nick, key)
-    known = [table.session.get(Contact, person) for person in nick.people] if nick else []
-    return [contact for contact in known if contact and fold(contact.name) == key]
+    return contacts.people_called(table.sitting, key)
 
 
 def player_key(table: "Table", person: str) -> str:
@@ -83,8 +63,9 @@ def person_name(table: "Table", person: str) -> Span:
 
 
 def ping(table: "Table", person: str | None) -> None:
-    if person and (contact := table.session.get(Contact, person)) and contact.identity not in table.pings:
-        table.pings += (contact.identity,)
+    for contact in contacts.addresses_of(table.sitting, person) if person else ():
+        if contact.identity not in table.pings:
+            table.pings += (contact.identity,)
 
 
 def actor(table: "Table") -> Character:
@@ -139,7 +120,7 @@ def require_person(table: "Table", words: Words, example: str = "") -> Contact:
             raise _several_people(key, found)
         if found:
             words.at += length
-            remember(table.session, found[0])
+            contacts.remember(table.session, found[0])
             return found[0]
     raise Refusal("I see no player called ", quote(words.phrase(1), 60), " here.")
 

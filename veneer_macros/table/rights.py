@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from veneer_macros.errors import Refusal
 from veneer_macros.replies import name
+from veneer_macros.session.directory import identities_of
 from veneer_macros.session.entities import Character, Effect, Ignored, Staff
 from veneer_macros.session.journal import Entry
 from veneer_macros.table import people
@@ -19,7 +20,8 @@ def named_gms(table: "Table") -> tuple[str, ...]:
 
 
 def is_gm(table: "Table") -> bool:
-    return table.message.sender.operator or table.person in named_gms(table)
+    sender = table.message.sender
+    return sender.operator or (sender.reachable and table.person in named_gms(table))
 
 
 def is_ignored(table: "Table") -> bool:
@@ -37,6 +39,11 @@ def require_operator(table: "Table", to_do: str) -> None:
         raise Refusal(f"Only a room operator may {to_do}.")
 
 
+def require_own_identity(table: "Table") -> None:
+    if not table.message.sender.reachable:
+        raise Refusal("A relay proves no identity, so it cannot link or claim. Speak to me directly.")
+
+
 def require_command(table: "Table", command: Command) -> None:
     if not command.rolls:
         if table.supposing or table.hidden_from_room:
@@ -46,6 +53,8 @@ def require_command(table: "Table", command: Command) -> None:
             )
         if command.typed_only and table.in_macro:
             raise Refusal(table.typed(command.name), " must be typed by itself, not run by a macro.")
+    if table.message.remote and not (command.prepares or table.supposing or is_gm(table)):
+        raise Refusal("From a private chat, players can only prepare sheets and macros. Type that in the room.")
     if command.gm_only:
         require_gm(table, f"use {table.settings.prefix}{command.name}")
 
@@ -97,7 +106,8 @@ def require_lowering(table: "Table", foe: Character, turn_holder: Character | No
 
 
 def may_see(table: "Table", entry: Entry) -> bool:
-    return entry.public or table.person in (entry.audience or ())
+    selves = identities_of(table.sitting.directory, table.message.sender.identity)
+    return entry.public or any(each in (entry.audience or ()) for each in selves)
 
 
 def undo_needs(table: "Table", entry: Entry, is_latest: bool) -> list[str]:

@@ -19,9 +19,9 @@ from veneer_macros.language.words import Bindings, Words
 from veneer_macros.messages import Message
 from veneer_macros.replies import Piece, Span, code, quote, spans
 from veneer_macros.session.draft import Draft
-from veneer_macros.session.entities import Character, Contact, Settings
+from veneer_macros.session.entities import Character, Contact, Rolled, Settings
 from veneer_macros.session.journal import Entry
-from veneer_macros.table import rights
+from veneer_macros.table import remote, rights
 from veneer_macros.table.command import Command
 from veneer_macros.table.game import Game
 from veneer_macros.table.outcome import Outcome, Reply
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 DEFAULT_SETTINGS = Settings()
+ROLLED = Rolled()
 
 
 class Catalogue(Protocol):
@@ -50,6 +51,7 @@ class Sitting(Struct):
     """What the commands of one message share, their budget included."""
 
     session: Draft
+    directory: Draft
     message: Message
     speaker: Contact
     catalogue: Catalogue
@@ -84,6 +86,7 @@ class Table:
         self.reasons = self.entry.reasons
         self.pings: tuple[str, ...] = ()
         self.use_settings(self.session.get(Settings) or DEFAULT_SETTINGS)
+        self.sheets_used: list[str] = []
         self._parts: list[Part] = []
         self._whispers: list[Reply] = []
         self._throws_shown = self.depth = 0
@@ -172,7 +175,7 @@ class Table:
             self.session.roll_back(self._start)
             self.use_settings(self.session.get(Settings) or DEFAULT_SETTINGS)
             self.entry = Entry(0, self.sitting.now, self.person, self.entry.author_name)
-            self._parts, self._whispers, self.pings = [], [], ()
+            self._parts, self._whispers, self.sheets_used, self.pings = [], [], [], ()
         example = spans(" Try ", self.typed(refusal.example)) if refusal.example else []
         self.say("stopped: " if self._parts else "", refusal.cause, example)
 
@@ -182,6 +185,11 @@ class Table:
         if self.hidden_from_room:
             session.roll_back(self._start)  # a hidden command changes nothing that others can read
         entry.changes = session.changes_since(self._start)
+        for character in self.sheets_used if entry.throws else ():
+            session.put(character, ROLLED)
+        shared = bool(entry.throws or entry.changes or entry.undoable == "no" or self.pings)
+        if self.message.remote and not (shared := remote.concerns_the_room(session, entry)):
+            entry.audience = [self.person]
         if entry.throws or entry.changes or entry.undoable == "no":
             entry.number = session.last_number = session.last_number + 1
             session.entries[entry.number] = entry
@@ -193,15 +201,15 @@ class Table:
         if self.hidden_from_room:
             self._answer_in_private(*self.hidden_from_room)
         elif self._parts or entry.number or not (self._whispers or self.answered_elsewhere):
-            outcome.replies.append(Reply(entry.reply, None, self.pings))
+            outcome.replies.append(Reply(entry.reply, None, self.pings, shared))
         outcome.replies += self._whispers
 
     def _answer_in_private(self, audience: list[Contact], notice: str) -> None:
         """The room's notice is the same whatever came of the roll."""
         entry, replies, speaker = self.entry, self.sitting.outcome.replies, self.sitting.speaker
-        entry.audience = [contact.person for contact in audience]
+        entry.audience = list(dict.fromkeys(contact.person for contact in audience))
         if entry.throws or not self.failed:
-            replies.append(Reply(word_reply(entry, [Part(spans(notice))])))
+            replies.append(Reply(word_reply(entry, [Part(spans(notice))]), shared=True))
         elif speaker.person not in entry.audience and speaker.reachable:
             audience = [speaker, *audience]  # no die was drawn, and the mistake is theirs to mend
         replies += [Reply(entry.reply, contact) for contact in audience]

@@ -1,6 +1,9 @@
 """Turns what people say into messages. Notices, bots, replayed history and the ignored never become one."""
 
 from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
 
 from veneer_adapters.irc.config import IrcConfig
 from veneer_adapters.irc.lines import Line
@@ -9,7 +12,7 @@ from veneer_adapters.irc.people import Channel, People
 from veneer_adapters.irc.sender import Sender
 from veneer_adapters.irc.tracking import Tracker
 from veneer_macros.engine import might_be_for_the_bot
-from veneer_macros.messages import Member, Message
+from veneer_macros.messages import Message
 from veneer_macros.text import clean
 
 _BOT_TAGS = frozenset(["bot", "draft/bot", "inspircd.org/bot"])
@@ -47,12 +50,13 @@ class Inbox:
         if might_be_for_the_bot(text):  # people who only chat are not written down
             self._people.keep(user)
         network, msgid = self._config.name, line.tags.get("msgid") or None
+        room, sender = (channel.name, channel.member(user)) if channel else (user.identity, user.member())
+        message = Message(network, room, sender, text, msgid, action=action, relayed=self._from_relay(line))
         if channel is None:
-            sender = Member(user.identity, user.nick)
-            self._submit(Message(network, user.identity, sender, text, msgid, action=action, private=True))
+            message.private, message.seats = True, partial(self._people.seats, user, user.identity)
+            self._submit(message)
             return
-        sender, roster = channel.member(user), channel.roster
-        message = Message(network, channel.name, sender, text, msgid, action=action, roster=roster, context=msgid or "")
+        message.roster, message.context = channel.roster, msgid or ""
         if channel.held is None:
             self._submit(message)
         else:
@@ -65,13 +69,31 @@ class Inbox:
         for message in held or ():
             self._submit(message)
 
+    def place(self, message: Message) -> Message | None:
+        """A message that may have come over an earlier connection, once its room's members are known on this one."""
+        if message.private:
+            return message
+        if (channel := self._people.channel(message.room)) is None:
+            return None
+        if channel.held is not None:
+            self._sender.hurry(self._tracker.who_query(channel.name))
+            return None
+        return replace(message, roster=channel.roster)
+
+    def close(self) -> None:
+        for channel in list(self._people.channels.values()):
+            self.release(channel)
+
+    def _from_relay(self, line: Line) -> bool:
+        return bool(self._config.relays) and self._listed(line, self._config.relays)
+
     def _unwanted(self, line: Line, channel: Channel | None) -> bool:
         if not line.userhost or self._login.is_me(line.nick):
             return True
         if tags := line.tags:
             if "batch" in tags or (channel and tags.get("time", channel.joined_at) < channel.joined_at):
                 return True
-            if not _BOT_TAGS.isdisjoint(tags) and not self._listed(line, self._config.relays):
+            if not _BOT_TAGS.isdisjoint(tags) and not self._from_relay(line):
                 return True
         return bool(self._config.ignore) and self._listed(line, self._config.ignore)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import random
 import ssl
 import time
@@ -12,9 +13,11 @@ from veneer_adapters.irc.config import IrcConfig
 from veneer_adapters.irc.connection import tls_context
 from veneer_adapters.irc.notes import Notes
 from veneer_adapters.irc.outbox import Outbox
+from veneer_adapters.irc.turnstile import Turnstile
 from veneer_adapters.irc.visit import Visit
 from veneer_macros.errors import SetupError
-from veneer_macros.messages import Letter
+from veneer_macros.messages import Letter, Message
+from veneer_macros.text import one_line
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +31,12 @@ class IrcNetwork:
     def __init__(self, config: IrcConfig, hub: Hub) -> None:
         self.name = config.name
         self._config = config
-        self._hub = hub
         self._password = read_secret(config.password_env, config.password_file)
         self._tls = tls_context(config)
         self._notes = Notes(config.name, hub)
-        self._outbox = Outbox(hub.delivered)
+        self._outbox = Outbox(hub.delivered, moved=lambda: self._turnstile.wake())
+        self._turnstile: Turnstile = Turnstile(config.name, hub, self._outbox, self._place)
+        self._submit = self._turnstile.admit if config.lines_per_second else hub.submit
         self._visit: Visit | None = None
 
     def deliver(self, letter: Letter) -> None:
@@ -42,7 +46,9 @@ class IrcNetwork:
 
     async def run(self) -> None:
         await self._notes.load()
-        tasks = [asyncio.create_task(job) for job in (self._sweep(), self._notes.keep_saved(), self._stay_connected())]
+        await self._turnstile.load()
+        jobs = (self._sweep(), self._notes.keep_saved(), self._stay_connected(), self._turnstile.run())
+        tasks = [asyncio.create_task(job) for job in jobs]
         try:
             await asyncio.gather(*tasks)
         finally:
@@ -50,10 +56,14 @@ class IrcNetwork:
                 task.cancel()
             await asyncio.wait(tasks)
 
+    def _place(self, message: Message) -> Message | None:
+        return self._visit.inbox.place(message) if self._visit else None
+
     async def _sweep(self) -> None:
         while True:
-            if expired := self._outbox.expire():
-                log.warning("%s: gave up on replies that could not be delivered for an hour: %d.", self.name, expired)
+            for addressee, dropped in self._outbox.expire().items():
+                whom = one_line(addressee.removeprefix(f"irc:{self.name}:"))
+                log.warning("%s: replies to %s given up after an hour undelivered: %d.", self.name, whom, dropped)
             await asyncio.sleep(SWEEP_SECONDS)
 
     async def _stay_connected(self) -> None:
@@ -61,7 +71,7 @@ class IrcNetwork:
         has_worked = False
         while True:
             started = time.monotonic()
-            visit = self._visit = Visit(self._config, self._password, self._notes, self._outbox, self._hub.submit)
+            visit = self._visit = Visit(self._config, self._password, self._notes, self._outbox, self._submit)
             try:
                 await visit.run(self._tls)
             except (OSError, SetupError) as error:
@@ -87,4 +97,7 @@ class IrcNetwork:
             )
         if isinstance(error, ssl.SSLError) and error.reason == "WRONG_VERSION_NUMBER":
             return SetupError(f"{host} does not speak TLS on port {port}. Use its TLS port, usually 6697.")
-        return ConnectionError(f"{self.name}: no connection to {host}:{port} ({str(error) or 'no answer'}).")
+        cause = str(error) or "no answer"
+        if isinstance(error, ConnectionError) and error.errno:  # asyncio words a refusal as "Connect call failed"
+            cause = os.strerror(error.errno)
+        return ConnectionError(f"{self.name}: no connection to {host}:{port} ({cause}).")

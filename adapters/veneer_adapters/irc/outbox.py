@@ -5,12 +5,15 @@ cannot be delivered waits without holding up the others. Letters that were sent 
 """
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from veneer_macros.messages import Letter
+from veneer_macros.replies import BREAK, spans
 
 EXPIRY_SECONDS = 3600
 SHORT_REST_SECONDS = 1.0  # after a first refusal, until the lines behind it have been refused too
@@ -35,8 +38,10 @@ class _Lane:
 
 
 class Outbox:
-    def __init__(self, finished: Callable[[Iterable[Letter]], None]) -> None:
+    def __init__(self, finished: Callable[[Iterable[Letter]], None], moved: Callable[[], None]) -> None:
         self._finished = finished
+        self._moved = moved
+        self._dropped: Counter[str] = Counter()  # for each lane, until it has been told
         self._lanes: dict[str, _Lane] = {}
         self._ready: deque[_Lane] = deque()
         self._waiting: list[_Lane] = []
@@ -44,11 +49,16 @@ class Outbox:
         self._confirming: list[tuple[_Lane, Letter]] = []
 
     def add(self, letter: Letter) -> None:
-        key = letter.room if letter.recipient is None else letter.recipient
+        key = _key(letter)
         if (lane := self._lanes.get(key)) is None:
             lane = self._lanes[key] = _Lane()
         lane.letters.append(letter)
         self._queue(lane)
+
+    def owed(self, lane_key: str, asker: str) -> int:
+        """How many answers to one person's commands have yet to go to a room or a private recipient."""
+        lane = self._lanes.get(lane_key)
+        return sum(letter.asker == asker for letter in lane.letters) if lane else 0
 
     def take(self, addressing: Addressing, most: float) -> list[str]:
         """The next lines to send, which count as sent."""
@@ -68,12 +78,15 @@ class Outbox:
         if lane.rests_until > time.monotonic() or (target := addressing.target(letter)) is None:
             return False
         if not lane.unsent or target != lane.target:
+            if dropped := self._dropped.pop(_key(letter), 0):
+                letter = lane.letters[0] = _with_apology(letter, dropped)
             lane.target = target
             lane.unsent = addressing.lines(letter, target, lane.formatted)[::-1]
         if lane.unsent:
             taken.append(lane.unsent.pop())
         if not lane.unsent:
             self._sent.append((lane, lane.letters.popleft()))
+            self._moved()
         return True
 
     @property
@@ -84,6 +97,7 @@ class Outbox:
         """Something has changed, so give the waiting lanes the next turns."""
         self._ready.extendleft(reversed(self._waiting))
         self._waiting.clear()
+        self._moved()
 
     def pinged(self) -> None:
         self._confirming += self._sent
@@ -108,19 +122,25 @@ class Outbox:
             self._queue(lane)
         return lanes
 
-    def refused(self, is_target: Callable[[str], bool]) -> None:
-        """Some channels refuse only formatted text, so the first retry comes soon and without."""
+    def refused(self, is_target: Callable[[str], bool]) -> bool:
+        """Some channels refuse only formatted text, so the first retry comes soon and without.
+
+        True if plain text was refused too.
+        """
+        lasting = False
         for lane in self.take_back(is_target):
+            lasting |= not lane.formatted
             lane.rests_until = time.monotonic() + (SHORT_REST_SECONDS if lane.formatted else REST_SECONDS)
             lane.formatted = False
+        return lasting
 
     def retry(self, is_target: Callable[[str], bool]) -> None:
         for lane in self._waiting:
             if is_target(lane.target):
                 lane.rests_until = 0.0
 
-    def expire(self) -> int:
-        """Give up on letters that have waited too long, and return how many."""
+    def expire(self) -> Counter[str]:
+        """Give up on letters that have waited too long, and return how many for each room or recipient."""
         oldest = time.time() - EXPIRY_SECONDS
         expired = []
         in_flight = {lane for lane, _ in self._sent + self._confirming}
@@ -132,9 +152,22 @@ class Outbox:
                 del self._lanes[key]
         if expired:
             self._finished(expired)
-        return len(expired)
+        dropped = Counter(map(_key, expired))
+        self._dropped += dropped
+        self._moved()
+        return dropped
 
     def _queue(self, lane: _Lane) -> None:
         if not lane.queued:
             lane.queued = True
             self._ready.append(lane)
+
+
+def _key(letter: Letter) -> str:
+    return letter.room if letter.recipient is None else letter.recipient
+
+
+def _with_apology(letter: Letter, dropped: int) -> Letter:
+    replies = "1 earlier reply" if dropped == 1 else f"{dropped:,} earlier replies"
+    apology = f"I gave up on {replies} that I could not deliver for an hour. What was rolled or changed stands."
+    return replace(letter, spans=spans(apology, BREAK, letter.spans))

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from veneer_adapters.irc.features import Features
 from veneer_adapters.irc.notes import Notes
 from veneer_macros import text
-from veneer_macros.messages import Member, Message
+from veneer_macros.messages import Member, Message, Seat
 
 MOST_STRANGERS = 1000
 
@@ -27,6 +27,9 @@ class User:
     seen: float = 0.0
     channels: int = 0
 
+    def member(self, operator: bool = False) -> Member:
+        return Member(self.identity, self.nick, operator, guest=not self.account)
+
 
 @dataclass(eq=False)
 class Channel:
@@ -38,7 +41,7 @@ class Channel:
 
     def member(self, user: User) -> Member:
         operator = not self.people.features.operator_ranks.isdisjoint(self.ranks.get(user, ()))
-        return Member(user.identity, user.nick, operator)
+        return user.member(operator)
 
     def roster(self, name: str) -> list[Member]:
         return [self.member(user) for user in self.people.named(name) if user in self.ranks]
@@ -64,6 +67,14 @@ class People:
 
     def named(self, name: str) -> tuple[User, ...]:
         return self._by_name.get(self.features.fold(name), ())
+
+    def seats(self, user: User, identity: str, typed: str) -> list[Seat]:
+        """The channel of a name, if someone is in it under the same identity still. The `#` may be left out."""
+        if user.identity != identity:
+            return []
+        names = [typed] if self.channel(typed) else [start + typed for start in (*self.features.channel_types, "##")]
+        channels = [channel for name in names if (channel := self.channel(name)) and user in channel.ranks]
+        return [Seat(channel.name, channel.member(user), channel.roster) for channel in channels]
 
     def holder(self, identity: str) -> User | None:
         """Who has an identity now; of several clients on one account, the one last heard from."""

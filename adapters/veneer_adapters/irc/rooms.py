@@ -111,5 +111,5 @@ class Rooms:
         name = self._fold(line.params[1])
         if name in self._wanted() and name not in self._people.channels and name not in self._reported:
             self._reported.add(name)
-            cause = one_line(line.params[-1])
+            cause = one_line(line.params[-1]).rstrip(".")
             log.warning("%s: cannot join %s: %s. Ask its operators.", self._config.name, one_line(name), cause)

@@ -42,14 +42,14 @@ class Visit:
         self._login = Login(config, password, self._features, self._connection.write)
         self._people = People(config.name, self._features, notes)
         tracker = Tracker(self._people, self.sender.command)
-        self._inbox = Inbox(config, self._people, tracker, self._login, self.sender, submit)
-        self._rooms = Rooms(config, notes, self._people, tracker, self._login, self._inbox, self.sender)
+        self.inbox = Inbox(config, self._people, tracker, self._login, self.sender, submit)
+        self._rooms = Rooms(config, notes, self._people, tracker, self._login, self.inbox, self.sender)
         self._addressing = Addressing(self._people, tracker, self._login, config.lines_per_second)
         own: Handlers = {
             "PING": lambda line: self._connection.write(f"PONG :{line.params[-1]}"),
             "PONG": self.sender.pong,
             "ERROR": self._closing,
-            "PRIVMSG": self._inbox.receive,
+            "PRIVMSG": self.inbox.receive,
             "MODE": lambda line: outbox.retry(self._same_as(line.params[0])),
             "001": lambda _: self._connection.write("PING :welcome"),
             "005": lambda line: self._features.learn(line.params[1:-1]),
@@ -80,8 +80,7 @@ class Visit:
                 connection.write("QUIT :Veneer is leaving")
             connection.disconnect()
             self.sender.stop()
-            for channel in self._people.channels.values():
-                self._inbox.release(channel)
+            self.inbox.close()
 
     def _receive(self, line: Line) -> None:
         for handler in self._handlers.get(line.command, ()):
@@ -123,11 +122,15 @@ class Visit:
             self._outbox.take_back(self._same_as(line.params[1]))
 
     def _refused(self, line: Line) -> None:
-        self._outbox.refused(self._same_as(line.params[1]))
+        lasting = self._outbox.refused(self._same_as(line.params[1]))
         asyncio.get_running_loop().call_later(SHORT_REST_SECONDS * 1.1, self._try_waiting_letters)
-        if line.command == "404":
-            target, cause = one_line(line.params[1]), one_line(line.params[-1])
-            log.warning("%s: cannot speak in %s: %s. Ask its operators for a voice.", self._config.name, target, cause)
+        if not lasting:
+            return
+        network, target, cause = self._config.name, one_line(line.params[1]), one_line(line.params[-1]).rstrip(".")
+        if target.startswith(self._features.channel_types):
+            log.warning("%s: cannot speak in %s: %s. Ask its operators for a voice.", network, target, cause)
+        else:
+            log.warning("%s: cannot write to %s: %s. They must allow the bot's messages.", network, target, cause)
 
     def _same_as(self, name: str) -> Callable[[str], bool]:
         fold = self._features.fold

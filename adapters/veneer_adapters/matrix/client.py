@@ -4,12 +4,14 @@ import asyncio
 import json
 import logging
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import aiohttp
-from nio import AsyncClient, AsyncClientConfig, ErrorResponse, Response
+from nio import AsyncClient, AsyncClientConfig, ErrorResponse, MegolmEvent, Response
+from nio.exceptions import EncryptionError
 from nio.store import SqliteStore
 
 from veneer_macros.text import one_line, shorten
@@ -91,10 +93,22 @@ class Client(AsyncClient):  # type: ignore[misc]
         config = AsyncClientConfig(max_timeouts=0, encryption_enabled=True, store=SqliteStore, store_name=store_name)
         super().__init__(homeserver, user, store_path=store_path, config=config, ssl=True)
 
-    async def call(self, method: str, *path: str, body: Json | None = None) -> Any:
+    async def call(self, method: str, *path: str, body: Json | None = None, query: Json | None = None) -> Any:
         """A request that nio lacks, or whose answer it would parse wrongly."""
         url = "/_matrix/client/v3/" + "/".join(quote(part, safe="") for part in path)
+        url += f"?{urlencode(query)}" if query else ""
         return (await self._send(_RawResponse, method, url, None if body is None else json.dumps(body))).body
+
+    def decrypted(self, room_id: str, event: Json) -> Json | None:
+        """For an event that a sync left locked: its key came later, or it lacks deprecated fields that nio demands."""
+        content = event["content"]
+        for session in self.olm.inbound_group_store:
+            if (session.room_id, session.id) == (room_id, content.get("session_id")):
+                complete = content | {"sender_key": session.sender_key, "device_id": string(content.get("device_id"))}
+                locked = MegolmEvent.from_dict(event | {"room_id": room_id, "content": complete})
+                with suppress(EncryptionError, ValueError):
+                    return mapping(self.decrypt_event(locked).source)
+        return None
 
     async def share_group_session(self, room_id: str, ignore_unverified_devices: bool = False) -> Any:
         try:

@@ -7,9 +7,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from veneer_adapters.matrix.ids import SERVER, USER_ID, USER_PATTERN
-
-_ROOM = re.compile(rf"!\S+|#[^\s:]+:{SERVER}")
+from veneer_adapters.matrix.ids import ROOM, USER_ID, USER_PATTERN
 
 
 class MatrixConfig(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -37,15 +35,15 @@ class MatrixConfig(Struct, forbid_unknown_fields=True, kw_only=True):
                 f"{self.user} needs exactly one way to log in. "
                 "Give one of password_env, password_file, token_env and token_file."
             )
-        for field in ("invites_from", "ignore"):
+        for field in ("invites_from", "relays", "ignore"):
             for pattern in getattr(self, field):
                 if not USER_PATTERN.fullmatch(pattern):
                     raise ValueError(
                         f'{field} lists {pattern!r}, which fits nobody. Write "@ann:example.org", '
-                        '"*:example.org" for a whole server, or "*" for everyone.'
+                        '"@irc_*:example.org" for ids that start alike, "*:example.org" for a server, or "*" for all.'
                     )
         for room in self.rooms:
-            if not _ROOM.fullmatch(room):
+            if not ROOM.fullmatch(room):
                 raise ValueError(f'rooms lists {room!r}, which is no room. Write "#tavern:example.org" or a room id.')
 
     def _check_homeserver(self) -> None:

@@ -18,7 +18,7 @@ class Courier:
         await self._rooms.current.wait()
         letter = lane[0]
         if letter.recipient is None:
-            return letter.room if letter.room in self._rooms.joined else None
+            return self._rooms.latest(letter.room) if letter.room in self._rooms.joined else None
         user = user_of(letter.recipient)
         return await self._chats.reach(user, letter.room, lane[-1].written) if user else None
 

@@ -1,4 +1,4 @@
-"""Matrix user ids, the identities made from them, and the patterns by which a config lists them."""
+"""Matrix ids, the identities made from them, and the patterns by which a config lists them."""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 SERVER = r"(?:[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*|\[[0-9A-Fa-f:.]+\])(?::\d{1,5})?"
 USER_ID = re.compile(rf"@[!-9;-~]{{1,255}}:{SERVER}")
 USER_PATTERN = re.compile(rf"\*|\*:{SERVER}|{USER_ID.pattern}")
+ROOM = re.compile(rf"!\S+|#[^\s:]+:{SERVER}")
 
 _SCHEME = "matrix:"
 
@@ -19,5 +20,9 @@ def user_of(identity: str) -> str | None:
 
 
 def matches(user: str, patterns: Iterable[str]) -> bool:
-    server = user.partition(":")[2]
-    return any(pattern in (user, f"*:{server}", "*") for pattern in patterns)
+    """A star stands for any part of the name, never of the server."""
+    return any(pattern == "*" or re.fullmatch(re.escape(pattern).replace(r"\*", "[^:]*"), user) for pattern in patterns)
+
+
+def server_of(user: str) -> str:
+    return user.partition(":")[2]

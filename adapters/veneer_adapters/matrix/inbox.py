@@ -1,26 +1,55 @@
-"""From a room's events to the hub's messages."""
+"""From a room's events to the hub's messages. Each person's messages in a room keep their order."""
+
+import logging
+import time
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from veneer_adapters.hub import Hub
-from veneer_adapters.matrix import uploads
-from veneer_adapters.matrix.client import Client, Json, mapping, string
+from veneer_adapters.matrix.client import Client, Json, Trouble, mapping, string
 from veneer_adapters.matrix.config import MatrixConfig
+from veneer_adapters.matrix.dispatch import Dispatch
 from veneer_adapters.matrix.ids import matches
 from veneer_adapters.matrix.private_chats import PrivateChats
-from veneer_adapters.matrix.reading import read, related_event
+from veneer_adapters.matrix.reading import related_event, sent_at
 from veneer_adapters.matrix.rendering import context_for
 from veneer_adapters.matrix.rooms import Room
-from veneer_macros.errors import Refusal
 from veneer_macros.messages import Message
-from veneer_macros.replies import name, spans
+
+log = logging.getLogger(__name__)
+
+KEY_WAIT_SECONDS = 10.0  # between homeservers a key travels apart from its message
+
+
+class Bookmark(NamedTuple):
+    """Where the previous sync ended, and when; 0 if that was before this run."""
+
+    token: str
+    time: float
+
+
+class _Arrival(NamedTuple):
+    message: Message  # as yet without its text
+    room: Room
+    event: Json
+    token: str
+    deadline: float
 
 
 class Inbox:
     def __init__(self, config: MatrixConfig, hub: Hub, client: Client, chats: PrivateChats) -> None:
-        self._config, self._hub, self._client, self._chats = config, hub, client, chats
+        self._config, self._client, self._chats = config, client, chats
+        self._dispatch = Dispatch(hub, client)
+        self._held: list[_Arrival] = []
+        self._held_senders: set[tuple[str, str]] = set()
 
-    async def take(self, room_id: str, room: Room, event: Json) -> None:
+    @property
+    def held_since(self) -> str | None:
+        """The token from which a sync would bring again all that is waiting for a key."""
+        return self._held[0].token if self._held else None
+
+    async def take(self, room_id: str, room: Room, event: Json, after: Bookmark) -> None:
         kind, sender, content = event.get("type"), string(event.get("sender")), mapping(event.get("content"))
         if kind not in ("m.room.message", "m.room.encrypted") or "state_key" in event:
             return
@@ -29,36 +58,54 @@ class Inbox:
         peer = self._chats.peer(room_id)
         if peer and not (sender == peer and room.is_closed_to_all_but(peer)):
             return  # or a direct chat would be a way round invites_from
-        member = room.member(sender)
+        event_id = string(event.get("event_id"))
+        if not event_id:
+            return
         message = Message(
             self._config.name,
             room_id,
-            replace(member, operator=False) if peer else member,
+            room.member(sender),
             "",
-            event["event_id"],
-            private=bool(peer),
+            event_id,
             roster=room.roster,
-            context=context_for(related_event(content, "m.thread"), event["event_id"]),
+            relayed=matches(sender, self._config.relays),
+            # The stamp is by the clock of the sender's homeserver, which may be wrong.
+            sent=min(max(sent_at(event), after.time), time.time()),
+            context=context_for(related_event(content, "m.thread"), event_id),
         )
-        if kind == "m.room.message":
-            if typed := read(content):
-                self._hub.submit(replace(message, text=typed.text, action=typed.action, edits=typed.edits))
-            elif file := uploads.macro_file_name(content):
-                await self._take_file(replace(message, file=file), content)
-        elif "ciphertext" in content:
-            await self._admit_unreadable(message, string(content.get("session_id")))
+        if peer:
+            message = replace(message, sender=replace(message.sender, operator=False), private=True)
+            if not message.relayed:
+                message.seats = self._chats.seats_of(peer)
+        await self._offer(_Arrival(message, room, event, after.token, time.monotonic() + KEY_WAIT_SECONDS))
 
-    async def _take_file(self, message: Message, content: Json) -> None:
+    async def finish_batch(self) -> None:
+        held, self._held, self._held_senders = self._held, [], set()
+        for arrival in held:
+            await self._offer(arrival)
+        await self._dispatch.admit_lapses()
+
+    async def _offer(self, arrival: _Arrival) -> None:
+        speaker = arrival.message.room, arrival.message.sender.identity
         try:
-            self._hub.submit(replace(message, text=await uploads.download(self._client, content)))
-        except Refusal as refusal:
-            await self._hub.announce(message, spans(name(message.sender.name), ": ", refusal.cause))
+            if speaker in self._held_senders or not await self._pass_on(arrival):
+                self._held.append(arrival)
+                self._held_senders.add(speaker)
+        except Trouble:
+            raise  # the login has ended, and the next one must read this event again
+        except Exception:
+            log.exception("Skipped an event in %s.", arrival.message.room)
 
-    async def _admit_unreadable(self, message: Message, key: str) -> None:
-        """Once for each missing key, which may lock a hundred messages."""
-        notice = spans(
-            "I could not decrypt a message from ",
-            name(message.sender.name),
-            ". If it was a command, type /discardsession in Element, or restart your client, and send it again.",
-        )
-        await self._hub.announce(replace(message, id=f"unreadable {message.sender.identity} {key[:64]}"), notice)
+    async def _pass_on(self, arrival: _Arrival) -> bool:
+        """False while its key may yet come."""
+        message, event = arrival.message, arrival.event
+        if "ciphertext" in (content := mapping(event.get("content"))) and event["type"] == "m.room.encrypted":
+            if (opened := self._client.decrypted(message.room, event)) is not None:
+                event = opened
+            elif time.monotonic() < arrival.deadline:
+                return False
+            else:
+                await self._dispatch.admit_unreadable(message, string(content.get("session_id")))
+        if event.get("type") == "m.room.message":
+            await self._dispatch.submit(message, arrival.room, event)
+        return True

@@ -6,12 +6,12 @@ import logging
 from msgspec import Struct
 from nio import InviteMemberEvent
 
-from veneer_adapters.matrix.client import Client, Trouble, patiently
+from veneer_adapters.matrix.client import Client, Json, Trouble, mapping, patiently, string
 from veneer_adapters.matrix.config import MatrixConfig
-from veneer_adapters.matrix.ids import matches
+from veneer_adapters.matrix.ids import matches, server_of
 from veneer_adapters.matrix.notes import Note
 from veneer_adapters.matrix.private_chats import PrivateChats
-from veneer_adapters.matrix.rooms import Rooms
+from veneer_adapters.matrix.rooms import Rooms, predecessor_in
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 class Invite(Struct):
     inviter: str
     direct: bool
+    implied: bool = False  # by an upgrade, to which nobody is invited
 
 
 class Invites:
@@ -36,9 +37,16 @@ class Invites:
         ]
         # The last is the invitation itself; what precedes it is the inviting server's unchecked word.
         if own and own[-1].membership == "invite":
-            invite = self._pending.value[room_id] = Invite(own[-1].sender, own[-1].content.get("is_direct") is True)
-            await self._pending.save()
-            self._unanswered.put_nowait((room_id, invite))
+            await self._add(room_id, Invite(own[-1].sender, own[-1].content.get("is_direct") is True))
+
+    async def follow(self, tombstone: Json) -> None:
+        if successor := string(mapping(tombstone.get("content")).get("replacement_room")):
+            await self._add(successor, Invite(string(tombstone.get("sender")), direct=False, implied=True))
+
+    async def _add(self, room_id: str, invite: Invite) -> None:
+        self._pending.value[room_id] = invite
+        await self._pending.save()
+        self._unanswered.put_nowait((room_id, invite))
 
     async def run(self) -> None:
         await self._rooms.current.wait()
@@ -51,10 +59,13 @@ class Invites:
     async def _answer(self, room_id: str, invite: Invite) -> None:
         await self._rooms.current.wait()
         if room_id not in self._rooms.joined:
-            if self._allows(invite):
+            old = next((key for key, room in self._rooms.joined.items() if room.replacement == room_id), None)
+            if old:
+                await self._join_successor(old, room_id, invite)
+            elif self._allows(invite):
                 await (self._chats.record(room_id, invite.inviter) if invite.direct else self._chats.forget(room_id))
                 await self._join(room_id)
-            else:
+            elif not invite.implied:
                 log.warning(
                     "Declining an invitation from %s. To accept theirs, add them to invites_from.", invite.inviter
                 )
@@ -64,23 +75,35 @@ class Invites:
             await self._pending.save()
 
     def _allows(self, invite: Invite) -> bool:
-        if matches(invite.inviter, self._config.ignore):
+        if invite.implied or matches(invite.inviter, self._config.ignore):
             return False
-        return matches(invite.inviter, self._config.invites_from) or (invite.direct and self._plays(invite.inviter))
+        plays = invite.direct and bool(self._chats.games_of(invite.inviter))
+        return plays or matches(invite.inviter, self._config.invites_from)
 
-    def _plays(self, user: str) -> bool:
-        return any(room.has_joined(user) for key, room in self._rooms.joined.items() if not self._chats.peer(key))
+    async def _join_successor(self, old: str, new: str, invite: Invite) -> None:
+        """A tombstone can name any room, so one that is no true successor is left again, unless it was allowed."""
+        if peer := self._chats.peer(old):
+            await self._chats.record(new, peer)
+        if not await self._join(new, via=server_of(invite.inviter)) or self._allows(invite):
+            return
+        creation = await self._request(f"read {new}", "rooms", new, "state", "m.room.create", method="GET")
+        if predecessor_in(creation or {}) != old:
+            log.warning("Leaving %s, which is not an upgrade of %s.", new, old)
+            await self._request(f"leave {new}", "rooms", new, "leave")
 
-    async def _join(self, room: str) -> None:
-        if room not in self._rooms.joined and await self._request(f"join {room}", "join", room):
-            log.info("%s is in %s.", self._config.user, room)
+    async def _join(self, room: str, via: str = "") -> bool:
+        route = {"via": via, "server_name": via} if via else None  # the second is the older spelling
+        if room in self._rooms.joined or await self._request(f"join {room}", "join", room, query=route) is None:
+            return False
+        log.info("%s is in %s.", self._config.user, room)
+        return True
 
-    async def _request(self, doing: str, *path: str) -> bool:
+    async def _request(self, doing: str, *path: str, method: str = "POST", query: Json | None = None) -> Json | None:
+        body: Json | None = {} if method == "POST" else None
         try:
-            await patiently(doing, lambda: self._client.call("POST", *path, body={}))
+            return mapping(await patiently(doing, lambda: self._client.call(method, *path, body=body, query=query)))
         except Trouble as trouble:
             if trouble.logged_out:
                 raise
             log.error("Cannot %s: %s. Check the room's address, or invite %s.", doing, trouble, self._config.user)
-            return False
-        return True
+            return None

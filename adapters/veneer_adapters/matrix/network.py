@@ -8,7 +8,6 @@ from veneer_adapters.hub import Hub
 from veneer_adapters.matrix.client import Client, Trouble, pauses
 from veneer_adapters.matrix.config import MatrixConfig
 from veneer_adapters.matrix.courier import Courier
-from veneer_adapters.matrix.inbox import Inbox
 from veneer_adapters.matrix.invites import Invite, Invites
 from veneer_adapters.matrix.keys import set_up_keys
 from veneer_adapters.matrix.login import Vault, forget_login, log_in
@@ -54,8 +53,6 @@ class MatrixNetwork:
         chats = PrivateChats(config, client, rooms, peers)
         invites = Invites(config, client, rooms, chats, pending)
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(
-                Syncing(hub, client, rooms, chats, invites, Inbox(config, hub, client, chats), since).run()
-            )
+            tasks.create_task(Syncing(config, hub, client, rooms, chats, invites, since).run())
             tasks.create_task(invites.run())
             tasks.create_task(self._outbox.run(Courier(client, rooms, chats)))

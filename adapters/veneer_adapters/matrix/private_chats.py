@@ -11,6 +11,8 @@ from veneer_adapters.matrix.config import MatrixConfig
 from veneer_adapters.matrix.ids import matches
 from veneer_adapters.matrix.notes import Note
 from veneer_adapters.matrix.rooms import Room, Rooms
+from veneer_macros.messages import Seat, Seats
+from veneer_macros.text import fold
 
 INVITATION_SECONDS = 60  # also covers the moment before a new chat shows in a sync
 
@@ -22,6 +24,23 @@ class PrivateChats:
 
     def peer(self, room_id: str) -> str | None:
         return self._peers.value.get(room_id)
+
+    def games_of(self, user: str) -> dict[str, Room]:
+        """The game rooms that someone is in now. The store's thread calls this too, hence the copy."""
+        return {
+            room_id: room
+            for room_id, room in self._rooms.joined.copy().items()
+            if room.has_joined(user) and not self.peer(room_id)
+        }
+
+    def seats_of(self, user: str) -> Seats:
+        def seats(name: str) -> list[Seat]:
+            games = {key: room for key, room in self.games_of(user).items() if not self._rooms.successor(key)}
+            found = [key for key in games if fold(key) == fold(name)]  # first, since a title may imitate an id
+            found = found or [key for key, room in games.items() if room.goes_by(name)]
+            return [Seat(key, games[key].member(user), games[key].roster) for key in found]
+
+        return seats
 
     async def record(self, room_id: str, user: str) -> None:
         self._peers.value[room_id] = user
@@ -42,7 +61,10 @@ class PrivateChats:
         chats = {
             room_id: room
             for room_id, room in self._rooms.joined.items()
-            if self.peer(room_id) == user and room.expects(user) and room.is_closed_to_all_but(user)
+            if self.peer(room_id) == user
+            and room.expects(user)
+            and room.is_closed_to_all_but(user)
+            and not room.replacement
         }
         for room_id in sorted(chats, key=lambda room_id: (room_id != preferred, room_id)):
             if chats[room_id].has_joined(user):

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from veneer_adapters.matrix.client import Json, mapping, string
-from veneer_adapters.matrix.ids import USER_ID
+from veneer_adapters.matrix.ids import ROOM, USER_ID
 
-_ADDRESS = r"(?:https://matrix\.to/#/(?:@|%40)|matrix:u/)(?P<user>[^\s?()<>]{1,800})(?:\?[^\s()<>]{0,800})?"
+_SIGILS = {"u": "@", "r": "#", "roomid": "!", None: ""}
+_ADDRESS = r"(?:https://matrix\.to/#/|matrix:(?P<kind>u|r|roomid)/)(?P<id>[^\s?()<>]{1,800})(?:\?[^\s()<>]{0,800})?"
 _HREF = re.compile(_ADDRESS)
 _MARKDOWN_LINK = re.compile(rf"\[(?:\\.|[^\[\]\\\n]|\[[^\[\]\n]{{0,255}}\]){{0,255}}\]\({_ADDRESS}\)")
 _REPLY_FALLBACK = re.compile(r"\A(?:>.*\n)+\n?")
@@ -25,7 +26,7 @@ class Typed(NamedTuple):
     edits: str | None
 
 
-def read(content: Json) -> Typed | None:
+def read(content: Json, room_links: bool = False) -> Typed | None:
     """None for anything but text and emotes. Notices are other bots' answers, and answering them starts loops."""
     relation = mapping(content.get("m.relates_to"))
     edits = related_event(content, "m.replace")
@@ -37,9 +38,10 @@ def read(content: Json) -> Typed | None:
     if "m.in_reply_to" in relation:
         body = _REPLY_FALLBACK.sub("", body)
     if "matrix" in body:
-        body = _HREF.sub(_as_id, _MARKDOWN_LINK.sub(_as_id, body))
+        for form in (_MARKDOWN_LINK, _HREF):
+            body = form.sub(lambda link: _linked(link, room_links) or link[0], body)
     if "matrix" in (html := string(content.get("formatted_body"))):
-        body = _with_ids(body, _PillFinder(html).pills)
+        body = _with_ids(body, _PillFinder(html, room_links).pills)
     return Typed(body, content["msgtype"] == "m.emote", edits)
 
 
@@ -49,52 +51,55 @@ def related_event(content: Json, kind: str) -> str | None:
     return event if relation.get("rel_type") == kind and _EVENT_ID.fullmatch(event) else None
 
 
-def _linked_user(link: re.Match[str] | None) -> str | None:
-    user = f"@{unquote(link['user'])}" if link else ""
-    return user if USER_ID.fullmatch(user) else None
+def sent_at(event: Json) -> float:
+    stamp = event.get("origin_server_ts")
+    return stamp / 1000 if isinstance(stamp, int) else 0.0
 
 
-def _as_id(link: re.Match[str]) -> str:
-    return _linked_user(link) or link[0]
+def _linked(link: re.Match[str] | None, rooms: bool) -> str | None:
+    target = _SIGILS[link["kind"]] + unquote(link["id"]) if link else ""
+    is_room = rooms and ROOM.fullmatch(target) and "/" not in target  # with a slash, it is a link to a message
+    return target if is_room or USER_ID.fullmatch(target) else None
 
 
 class _Pill(NamedTuple):
     before: str  # the text since the last pill
     label: str
-    user: str
+    target: str
 
 
 class _PillFinder(HTMLParser):
-    def __init__(self, html: str) -> None:
+    def __init__(self, html: str, rooms: bool) -> None:
         super().__init__()
+        self._rooms = rooms
         self.pills: list[_Pill] = []
         self._text: list[str] = []
         self._before = ""
-        self._user: str | None = None
+        self._target: str | None = None
         self.feed(html.rpartition("</mx-reply>")[2].replace("<![", "&lt;!["))  # the parser raises on odd sections
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "a" and (user := _linked_user(_HREF.fullmatch(dict(attrs).get("href") or ""))):
-            self._user, self._before, self._text = user, "".join(self._text), []
+        if tag == "a" and (target := _linked(_HREF.fullmatch(dict(attrs).get("href") or ""), self._rooms)):
+            self._target, self._before, self._text = target, "".join(self._text), []
 
     def handle_data(self, data: str) -> None:
         self._text.append(data)
 
     def handle_endtag(self, tag: str) -> None:
-        if tag == "a" and self._user:
-            self.pills.append(_Pill(self._before, "".join(self._text).strip(), self._user))
-            self._user, self._text = None, []
+        if tag == "a" and self._target:
+            self.pills.append(_Pill(self._before, "".join(self._text).strip(), self._target))
+            self._target, self._text = None, []
 
 
 def _with_ids(body: str, pills: list[_Pill]) -> str:
     parts, done = [], 0
     for pill in pills:
-        spellings = (pill.user, pill.label, pill.label.removeprefix("@"))
+        spellings = (pill.target, pill.label, pill.label.removeprefix("@"))
         places = [place for words in spellings if words and (place := _place(body, done, words, pill.before))]
         if not places:
             break
         start, end = min(places, key=lambda place: (place[0], -place[1]))
-        parts += [body[done:start].removesuffix("@"), pill.user]
+        parts += [body[done:start].removesuffix("@"), pill.target]
         done = end
     return "".join(parts) + body[done:]
 

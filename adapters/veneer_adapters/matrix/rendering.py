@@ -49,7 +49,7 @@ def contents(letters: Sequence[Letter], threaded: bool) -> list[Json]:
     parts = [whole]
     if _size(whole) > LARGEST_CONTENT:
         body = whole["body"]
-        parts = [_notice(body[start : start + PART_LENGTH]) for start in range(0, len(body), PART_LENGTH)]
+        parts = [_bare(body[start : start + PART_LENGTH], letters[0]) for start in range(0, len(body), PART_LENGTH)]
         parts[0]["m.mentions"] = whole["m.mentions"]
     thread, _, command = letters[-1].context.partition(" ")
     if not (thread and threaded):
@@ -58,17 +58,17 @@ def contents(letters: Sequence[Letter], threaded: bool) -> list[Json]:
     return [part | {"m.relates_to": relation | {"m.in_reply_to": {"event_id": command}}} for part in parts]
 
 
-def _place(letter: Letter) -> tuple[str, str]:
-    return letter.room, letter.context.partition(" ")[0]
+def _place(letter: Letter) -> tuple[str, str, bool]:
+    return letter.room, letter.context.partition(" ")[0], letter.notice
 
 
-def _notice(body: str) -> Json:
+def _bare(body: str, letter: Letter) -> Json:
     # Without m.mentions, a name or "@room" in a player's note would notify people.
-    return {"msgtype": "m.notice", "body": body, "m.mentions": {}}
+    return {"msgtype": "m.notice" if letter.notice else "m.text", "body": body, "m.mentions": {}}
 
 
 def _content(letters: Sequence[Letter]) -> Json:
-    content = _notice("\n".join(plain(letter.spans) for letter in letters))
+    content = _bare("\n".join(plain(letter.spans) for letter in letters), letters[0])
     content["format"] = "org.matrix.custom.html"
     content["formatted_body"] = "<br>".join(html(letter.spans) for letter in letters)
     if pinged := dict.fromkeys(user for letter in letters for user in map(user_of, letter.pings) if user):

@@ -5,20 +5,31 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from veneer_adapters.matrix.client import Json, mapping, string
-from veneer_adapters.matrix.ids import USER_ID, identity_of
+from veneer_adapters.matrix.ids import USER_ID, identity_of, matches
+from veneer_adapters.matrix.reading import sent_at
 from veneer_macros.messages import Member
 from veneer_macros.text import fold, one_line
 
 OPERATOR_LEVEL = 50
 _VERSIONS_WITH_ORDINARY_CREATORS = {str(number) for number in range(1, 12)}
-_KEPT = {"m.room.create", "m.room.power_levels", "m.room.encryption", "m.room.join_rules", "m.room.history_visibility"}
+_KEPT = {
+    "m.room.canonical_alias",
+    "m.room.create",
+    "m.room.encryption",
+    "m.room.history_visibility",
+    "m.room.join_rules",
+    "m.room.name",
+    "m.room.power_levels",
+    "m.room.tombstone",
+}
 
 
 class Room:
     """The store's thread reads `roster` while the loop applies events, so entries are replaced, never changed."""
 
-    def __init__(self, bot: str, state: Iterable[Json] = ()) -> None:
-        self._bot = bot
+    def __init__(self, bot: str, state: Iterable[Json] = (), relays: Sequence[str] = ()) -> None:
+        self._bot, self._relays = bot, relays
+        self.entered = 0.0  # when the bot joined; after a restart, when it last changed its name, if that is later
         self._state: dict[str, Json] = {}
         self._joined: dict[str, str] = {}  # display names, of everyone but the bot
         self._invited: set[str] = set()
@@ -28,7 +39,10 @@ class Room:
 
     def apply(self, event: Json) -> None:
         kind, key = string(event.get("type")), event.get("state_key")
-        if kind == "m.room.member" and isinstance(key, str) and key != self._bot:
+        if kind == "m.room.member" and key == self._bot:
+            if is_entry(event, self._bot) or not self.entered:
+                self.entered = sent_at(event)
+        elif kind == "m.room.member" and isinstance(key, str):
             self._set_member(key, mapping(event.get("content")))
         elif kind in _KEPT and key == "":
             self._state[kind] = event
@@ -36,6 +50,22 @@ class Room:
     @property
     def encrypted(self) -> bool:
         return "m.room.encryption" in self._state
+
+    @property
+    def predecessor(self) -> str:
+        return predecessor_in(self._content("m.room.create"))
+
+    @property
+    def replacement(self) -> str:
+        return string(self._content("m.room.tombstone").get("replacement_room"))
+
+    def goes_by(self, name: str) -> bool:
+        """By its title or a published alias, whose `#` and server may be left out."""
+        published = self._content("m.room.canonical_alias")
+        others = published.get("alt_aliases")
+        aliases = [string(alias) for alias in (published.get("alias"), *(others if isinstance(others, list) else ()))]
+        names = [string(self._content("m.room.name").get("name")), *aliases, *(a.partition(":")[0] for a in aliases)]
+        return _room_key(name) in {_room_key(each) for each in names} - {""}
 
     def has_joined(self, user: str) -> bool:
         return user in self._joined
@@ -55,6 +85,8 @@ class Room:
         name = self._joined.get(user) or user
         if name != user and (_looks_like_id(name) or len(self._by_name.get(_name_key(name), ())) > 1):
             name = f"{name} ({user})"
+        if matches(user, self._relays):  # a bridge's id proves nothing about who is behind it
+            return Member(identity_of(user), name, reachable=False)
         return Member(identity_of(user), name, self._is_operator(user))
 
     def roster(self, name: str) -> Sequence[Member]:
@@ -98,6 +130,24 @@ class Room:
             return False
 
 
+def is_entry(event: Json, user: str) -> bool:
+    """Not a change of name or picture, which is also a join event."""
+    before = mapping(mapping(event.get("unsigned")).get("prev_content"))
+    return (
+        (event.get("type"), event.get("state_key")) == ("m.room.member", user)
+        and mapping(event.get("content")).get("membership") == "join"
+        and before.get("membership") != "join"
+    )
+
+
+def predecessor_in(creation: Json) -> str:
+    return string(mapping(creation.get("predecessor")).get("room_id"))
+
+
+def _room_key(name: str) -> str:
+    return fold(name).lstrip("#@")
+
+
 def _name_key(name: str) -> str:
     return fold(name).removeprefix("@")
 
@@ -119,6 +169,19 @@ class Rooms:
         self.joined: dict[str, Room] = {}
         self.current = asyncio.Event()
         self._news = asyncio.Event()
+
+    def successor(self, room_id: str) -> str | None:
+        """The joined room that this one was upgraded to. Each must name the other, or a game could be stolen."""
+        old = self.joined.get(room_id)
+        new = self.joined.get(old.replacement) if old else None
+        return old.replacement if old and new and new.predecessor == room_id else None
+
+    def latest(self, room_id: str) -> str:
+        for _ in self.joined:  # a bound, since before version 12 rooms can name each other in a ring
+            if (successor := self.successor(room_id)) is None:
+                break
+            room_id = successor
+        return room_id
 
     def synced(self) -> None:
         self.current.set()

@@ -25,6 +25,7 @@ def test_defaults():
         ({"token_env": "TOKEN"}, "exactly one way"),
         ({"invites_from": ["example.org"]}, "fits nobody"),
         ({"rooms": ["#tavern"]}, "no room"),
+        ({"relays": ["bridge"]}, "fits nobody"),
     ],
 )
 def test_mistakes_are_named(change, complaint):
@@ -35,3 +36,8 @@ def test_mistakes_are_named(change, complaint):
 def test_a_server_pattern_fits_that_server_alone():
     users = ["@a:example.org", "@a:bad-example.org", "@a:example.org.net", "@example.org:x.net"]
     assert [user for user in users if matches(user, ["*:example.org"])] == ["@a:example.org"]
+
+
+def test_a_star_in_a_name_stays_within_the_name():
+    users = ["@irc_a:x.org", "@ann_irc_a:x.org", "@irc_a:evil.org:x.org", "@irc_a:xyorg"]
+    assert [user for user in users if matches(user, ["@irc_*:x.org"])] == ["@irc_a:x.org"]

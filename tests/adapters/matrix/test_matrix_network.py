@@ -4,23 +4,9 @@ import stat
 
 import pytest
 
-from tests.servers.matrix_adapter import Adapter, EncryptingPlayer, in_loop, letter, until
+from tests.servers.matrix_adapter import EncryptingPlayer, in_loop, letter, until
+from veneer_adapters.matrix import inbox
 from veneer_macros.errors import SetupError
-
-
-@pytest.fixture
-def adapter(synapse, tmp_path):
-    return Adapter(synapse, tmp_path)
-
-
-@pytest.fixture
-def ann(synapse):
-    return synapse.user("ann")
-
-
-@pytest.fixture
-def bob(synapse):
-    return synapse.user("bob", "Bob the Bold")
 
 
 @in_loop
@@ -111,7 +97,8 @@ async def test_an_encrypted_room_is_answered_encrypted_across_a_restart(adapter,
 
 
 @in_loop
-async def test_unreadable_messages_get_one_notice_and_stop_nothing(adapter, ann):
+async def test_unreadable_messages_get_one_notice_and_stop_nothing(adapter, ann, monkeypatch):
+    monkeypatch.setattr(inbox, "KEY_WAIT_SECONDS", 0.1)
     async with adapter.running():
         room = await adapter.room_with(ann)
         keys = ann.call("POST", "keys", "query", body={"device_keys": {adapter.user.id: []}})

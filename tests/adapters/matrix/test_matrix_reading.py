@@ -66,3 +66,22 @@ def test_junk_beside_a_command_does_not_lose_it():
         junk = chance.choice([None, 7, "junk", [], {"rel_type": [], "event_id": {}}])
         html = "".join(chance.choices(scraps, k=8))
         assert read(text("!roll d6", html, **{"m.relates_to": junk, "m.new_content": junk})).text == "!roll d6"
+
+
+@pytest.mark.parametrize(
+    ("body", "html", "expected"),
+    [
+        (
+            "!in The Inn sheet",
+            f"!in {pill('The Inn', 'https://matrix.to/#/%23inn:x.org')} sheet",
+            "!in #inn:x.org sheet",
+        ),
+        ("!in [The Inn](https://matrix.to/#/!aB-c?via=x.org) sheet", None, "!in !aB-c sheet"),
+        ("!in matrix:r/inn:x.org sheet", None, "!in #inn:x.org sheet"),
+        ("!in matrix:roomid/abc:x.org sheet", None, "!in !abc:x.org sheet"),
+        ("https://matrix.to/#/!abc/$message", None, "https://matrix.to/#/!abc/$message"),
+    ],
+)
+def test_links_to_rooms_become_their_addresses_where_wanted(body, html, expected):
+    assert read(text(body, html), room_links=True).text == expected
+    assert read(text(body, html)).text == body

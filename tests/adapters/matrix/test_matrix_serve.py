@@ -2,41 +2,13 @@
 
 import re
 
+import pytest
+from nio.crypto import encrypt_attachment
+
+from tests.adapters.matrix.table import Table
 from tests.servers.matrix import PASSWORD
+from tests.servers.matrix_adapter import EncryptingPlayer, in_loop
 from tests.servers.waiting import eventually
-
-
-class Table:
-    def __init__(self, server, bot):
-        self.veneer, self.ann = server.user("veneer"), server.user("ann")
-        self.bob = server.user("bob", "Bob the Bold")
-        config = f"""
-            [[matrix]]
-            homeserver = "{server.url}"
-            user = "{self.veneer.id}"
-            password_env = "MATRIX_PASSWORD"
-            invites_from = ["{self.ann.id}"]
-        """
-        self.running = bot(config, env={"MATRIX_PASSWORD": PASSWORD})
-        self.room = self.ann.create_room(self.veneer, self.bob)
-        self.bob.join(self.room)
-        eventually(lambda: self.ann.membership(self.room, self.veneer) == "join")
-
-    def ask(self, player, text, **more):
-        return player.ask(self.room, self.veneer, text, **more)
-
-    def roll(self, numbers):
-        for number in numbers:
-            self.ann.say(self.room, f"!roll d6 # n{number}n")
-
-    def answered(self, last):
-        """The rolls that were answered, once the last is."""
-
-        def numbers():
-            return [int(n) for n in re.findall(r"n(\d+)n", " ".join(self.ann.lines_from(self.room, self.veneer)))]
-
-        eventually(lambda: last in numbers())
-        return numbers()
 
 
 def test_the_headline_check_before_and_after_a_kill(synapse, bot):
@@ -58,37 +30,6 @@ def test_only_an_operator_changes_the_prefix(synapse, bot):
     assert "unchanged" in table.ask(table.bob, "!roll d6 # unchanged")
     table.ask(table.ann, "!config prefix ?")
     assert "changed" in table.ask(table.bob, "?roll d6 # changed")
-
-
-def test_each_command_is_answered_once_across_kills_and_a_lost_homeserver(own_synapse, bot):
-    server = own_synapse()
-    table = Table(server, bot)
-    for first in (0, 8):
-        table.roll(range(first, first + 4))
-        table.running.kill()
-        table.roll(range(first + 4, first + 8))
-        table.running.start()
-        table.answered(first + 4)
-    table.roll([16])
-    server.stop()
-    eventually(lambda: "Cannot sync" in table.running.log())
-    server.start()
-    table.roll([17])
-    assert table.answered(17) == list(range(18))
-    assert "Traceback" not in table.running.log()
-
-
-def test_a_backlog_is_merged_under_the_default_rate_limit(own_synapse, bot):
-    server = own_synapse(rate_limits=True)
-    table = Table(server, bot)
-    exemption = f"/_synapse/admin/v1/users/{table.ann.id}/override_ratelimit"
-    server.request("POST", exemption, {"messages_per_second": 0}, server.user("admin", admin=True).token)
-    for number in range(11):  # one by one, to use up the bot's allowance
-        table.roll([number])
-        table.answered(number)
-    table.roll(range(11, 25))
-    assert table.answered(24) == list(range(25))
-    assert len(table.ann.events_from(table.room, table.veneer)) < 20
 
 
 def test_a_wrong_password_ends_with_one_line(synapse, bot):
@@ -113,3 +54,57 @@ def test_a_gm_uploads_a_macro_file(synapse, bot):
     expected = ["Only a GM", "262,144 bytes", "line 2, column 17", "1 macro and 0 tables", "greet says"]
     for line, words in zip(table.ann.lines_from(table.room, table.veneer), expected, strict=True):
         assert words in line
+
+
+@in_loop
+async def test_a_macro_file_is_read_in_an_encrypted_room(synapse, bot):
+    table = Table(synapse, bot, encrypted=True)
+    sealed, keys = encrypt_attachment(b"macro greet { say Hej }")
+    keys["url"] = synapse.request("POST", "/_matrix/media/v3/upload", sealed, table.ann.token)["content_uri"]
+    async with EncryptingPlayer(table.ann) as player:
+        await player.say(table.room, "house.macros", msgtype="m.file", file=keys | {"hashes": {"sha256": "AAAA"}})
+        assert "could not decrypt that file" in (await player.decrypted(1))[0]
+        await player.say(table.room, "house.macros", msgtype="m.file", file=keys)
+        assert "1 macro" in (await player.decrypted(2))[1]
+        await player.say(table.room, "!greet")
+        assert "Hej" in (await player.decrypted(3))[2]
+
+
+def test_a_certificate_must_be_trusted_and_for_the_right_name(own_synapse, bot):
+    server = own_synapse(tls=True)
+    trust = {"SSL_CERT_FILE": str(server.certificate)}
+    for host, env in [("127.0.0.1", {}), ("localhost", trust)]:
+        account = f'homeserver = "https://{host}:{server.tls_port}"\nuser = "@veneer:localhost"\npassword_env = "P"'
+        running = bot(f"[[matrix]]\n{account}", env={"P": PASSWORD, **env})
+        assert running.wait() != 0
+        assert "certificate is not valid" in running.log()
+        assert "Traceback" not in running.log()
+    table = Table(server, bot, url=f"https://127.0.0.1:{server.tls_port}", env=trust)
+    assert "safely" in table.ask(table.ann, "!roll d6 # safely")
+
+
+def test_an_edit_runs_once_and_only_if_the_original_had_no_effect(synapse, bot):
+    table = Table(synapse, bot)
+    for number, original in [(0, "!roll d6 # n0n"), (10, "!roll d6 +"), (20, "roll d6")]:
+        event = table.ann.say(table.room, original)
+        for again in (1, 2):
+            table.ann.edit(table.room, event, f"!roll d6 # n{number + again}n")
+    table.roll([30])
+    assert table.answered(30) == [0, 11, 21, 30]
+
+
+@pytest.mark.parametrize("version", ["10", "12"])
+def test_a_game_carries_on_in_an_upgraded_room(synapse, bot, version):
+    table = Table(synapse, bot, preset="public_chat", room_version="10")
+    table.ask(table.ann, "!new Asha")
+    table.room = table.ann.upgrade(table.room, version)
+    eventually(lambda: table.ann.membership(table.room, table.veneer) == "join")
+    assert "Asha" in table.ask(table.ann, "!sheet")
+    table.running.kill()
+    table.running.start()
+    assert "Asha" in table.ask(table.ann, "!sheet")
+
+
+def test_a_bridged_room_gets_answers_for_relayed_names(synapse, bot):
+    table = Table(synapse, bot, 'relays = ["@bob*:localhost"]')
+    assert re.search(r"cy.*1d6", table.ask(table.bob, "<cy> !roll d6"))

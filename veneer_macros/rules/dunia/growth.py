@@ -45,6 +45,7 @@ def levelup(table: Table, words: Words) -> None:
     "Puts N more points, or one, into a skill. A starred skill's first point after creation needs a teacher or manual.",
     "train hide",
     "train open lock 2 with teacher",
+    prepares=True,
 )
 def train(table: Table, words: Words) -> None:
     first = words.peek()

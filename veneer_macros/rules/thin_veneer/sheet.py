@@ -136,6 +136,7 @@ def _combat_defences(character: Character, settings: Settings) -> str:
     "armour heavy",
     "armour heavy light none",
     aliases=("armor",),
+    prepares=True,
 )
 def armour(table: Table, words: Words) -> None:
     words.more()

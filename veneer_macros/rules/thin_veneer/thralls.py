@@ -31,6 +31,7 @@ _ORDERS = Vocabulary(
     "thrall Pip survival none",
     "thrall",
     aliases=("thralls",),
+    prepares=True,
 )
 def thrall(table: Table, words: Words) -> None:
     if not words.more():

@@ -1,0 +1,78 @@
+"""`veneer play`, `veneer run` and `veneer macros check`."""
+
+from contextlib import closing
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from veneer_adapters.cli.options import Database, DiceScript, Macros, Room, Seed, faces_for, loaded_macros, tell
+from veneer_macros.errors import SetupError
+from veneer_macros.text import counted
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+def play(
+    db: Database = None,
+    room: Room = "table",
+    macros: Macros = None,
+    nick: Annotated[str, typer.Option(metavar="NAME", help="Your name at the table.")] = "you",
+    seed: Seed = None,
+    dice: DiceScript = None,
+) -> None:
+    """A table in the terminal, kept in your data folder."""
+    from veneer_adapters import terminal
+    from veneer_adapters.folders import default_database
+    from veneer_macros.service import Service
+    from veneer_macros.store.store import Store
+
+    faces, files = faces_for(seed, dice), loaded_macros(macros)
+    with closing(Service(Store(db or default_database()), faces, files)) as service:
+        terminal.play(service, files, room, nick)
+
+
+def run(
+    log: Annotated[Path, typer.Argument(help="A chat log; - is standard input.")],
+    output: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.text,
+    operator: Annotated[list[str] | None, typer.Option(metavar="NICK", help="A room operator; repeatable.")] = None,
+    db: Database = None,
+    room: Room = "log",
+    macros: Macros = None,
+    seed: Seed = None,
+    dice: DiceScript = None,
+) -> None:
+    """Run the commands in a chat log, and print it with the replies. Keeps nothing without --db."""
+    from veneer_adapters.local import LocalRoom
+    from veneer_adapters.logs import printing, replay
+    from veneer_macros.files import open_text
+    from veneer_macros.service import Service
+    from veneer_macros.store.store import Store
+
+    faces, files = faces_for(seed, dice), loaded_macros(macros)
+    show = printing.print_json if output is Format.json else printing.print_text
+    # A script can run out, and the lines before that one should stand.
+    lines_a_commit = replay.LINES_A_COMMIT if dice is None else 1
+    with open_text(log) as lines, closing(Service(Store(db), faces, files)) as service:
+        table = LocalRoom(room, operator or ())
+        tally = replay.replay(lines, service, table, show, db is not None, lines_a_commit)
+    if tally.unread:
+        tell(f"Skipped {counted(tally.unread, 'line')} that did not look like chat; the first is {tally.first_unread}")
+    if tally.repeated:
+        tell(f"Skipped {counted(tally.repeated, 'command')} already run into this room.")
+
+
+def check(paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Macro files or folders.")]) -> None:
+    """Report mistakes as file:line:column: message, without running anything. Exits with 1 if there are any."""
+    from veneer_macros.commands.registry import Registry, macro_files
+
+    files = macro_files(paths)
+    mistakes = [*files.refresh(), *files.unknown_names(Registry().shelves.bundled)]
+    if not (mistakes or files.shelf):
+        raise SetupError("There is no macro or table there. In a folder, only files whose names end in .macros count.")
+    print("\n".join(mistakes) or f"No mistakes in {counted(len(files.shelf), 'definition')}.")
+    raise typer.Exit(1 if mistakes else 0)

@@ -1,0 +1,90 @@
+"""Deciding whether a readable message is still to be run, and saying so when a command cannot be."""
+
+import time
+
+from msgspec.structs import replace
+
+from veneer_adapters.hub import Hub
+from veneer_adapters.matrix import uploads
+from veneer_adapters.matrix.client import Client, Json, Trouble, mapping, patiently
+from veneer_adapters.matrix.reading import read, related_event, sent_at
+from veneer_adapters.matrix.rendering import context_for
+from veneer_adapters.matrix.rooms import Room
+from veneer_macros.engine import might_be_for_the_bot
+from veneer_macros.errors import Refusal
+from veneer_macros.messages import Message
+from veneer_macros.replies import name, spans
+
+LAPSE_SECONDS = 3600
+
+
+class Dispatch:
+    def __init__(self, hub: Hub, client: Client) -> None:
+        self._hub, self._client = hub, client
+        self._last_lapsed: dict[str, Message] = {}
+
+    async def submit(self, message: Message, room: Room, event: Json) -> None:
+        content = mapping(event.get("content"))
+        if typed := read(content, room_links=message.private):
+            message = replace(message, text=typed.text, action=typed.action, edits=typed.edits)
+        elif file := uploads.macro_file_name(content):
+            message = replace(message, file=file)
+        else:
+            return
+        if message.sent is not None and time.time() - message.sent > LAPSE_SECONDS:
+            if _is_likely_command(message) and not message.edits:
+                self._last_lapsed[message.room] = message
+            return
+        await self._admit_lapse(message.room)
+        if message.file:
+            await self._submit_file(message, content)
+        elif not message.edits:
+            self._hub.submit(message)
+        elif _is_likely_command(message):
+            await self._submit_edit(message, message.edits, room, event)
+
+    async def admit_lapses(self) -> None:
+        for room_id in list(self._last_lapsed):
+            await self._admit_lapse(room_id)
+
+    async def admit_unreadable(self, message: Message, key: str) -> None:
+        """Once for each missing key, which may lock a hundred messages."""
+        notice = spans(
+            "I could not decrypt a message from ",
+            name(message.sender.name),
+            ". If it was a command, type /discardsession in Element, or restart your client, and send it again.",
+        )
+        await self._hub.announce(replace(message, id=f"unreadable {message.sender.identity} {key[:64]}"), notice)
+
+    async def _admit_lapse(self, room_id: str) -> None:
+        # Under the last command's own id, so that there is no notice if they were all run just before a crash.
+        if last := self._last_lapsed.pop(room_id, None):
+            notice = "I was away, and have not run the commands that waited over an hour. Send any that still matter."
+            await self._hub.announce(replace(last, context=""), spans(notice))
+
+    async def _submit_file(self, message: Message, content: Json) -> None:
+        try:
+            self._hub.submit(replace(message, text=await uploads.download(self._client, content)))
+        except Refusal as refusal:
+            await self._hub.announce(message, spans(name(message.sender.name), ": ", refusal.cause))
+
+    async def _submit_edit(self, message: Message, original_id: str, room: Room, edit: Json) -> None:
+        """Only an edit that clients show, of a recent message. The store knows whether that one has had its effect."""
+        original = await self._fetch(message.room, original_id)
+        content = mapping(original.get("content"))
+        shown = original.get("sender") == edit["sender"] and content and not related_event(content, "m.replace")
+        if shown and sent_at(original) >= max(room.entered, sent_at(edit) - LAPSE_SECONDS):
+            self._hub.submit(replace(message, context=context_for(related_event(content, "m.thread"), original_id)))
+
+    async def _fetch(self, room_id: str, event_id: str) -> Json:
+        path = ("rooms", room_id, "event", event_id)
+        try:
+            return mapping(await patiently("fetch an edited message", lambda: self._client.call("GET", *path)))
+        except Trouble as trouble:
+            if trouble.logged_out:
+                raise
+            return {}
+
+
+def _is_likely_command(message: Message) -> bool:
+    return bool(message.file) or might_be_for_the_bot(message.text)

@@ -1,0 +1,42 @@
+"""`veneer serve` in a room on Synapse, with two players."""
+
+import re
+
+from tests.servers.matrix import PASSWORD
+from tests.servers.waiting import eventually
+
+
+class Table:
+    def __init__(self, server, bot, settings="", url=None, env=None, **room):
+        self.veneer, self.ann = server.user("veneer"), server.user("ann")
+        self.bob = server.user("bob", "Bob the Bold")
+        config = f"""
+            [[matrix]]
+            homeserver = "{url or server.url}"
+            user = "{self.veneer.id}"
+            password_env = "MATRIX_PASSWORD"
+            invites_from = ["{self.ann.id}"]
+            {settings}
+            [limits]
+            commands_per_minute = 0
+        """
+        self.running = bot(config, env={"MATRIX_PASSWORD": PASSWORD, **(env or {})})
+        self.room = self.ann.create_room(self.veneer, self.bob, **room)
+        self.bob.join(self.room)
+        eventually(lambda: self.ann.membership(self.room, self.veneer) == "join")
+
+    def ask(self, player, text, **more):
+        return player.ask(self.room, self.veneer, text, **more)
+
+    def roll(self, numbers):
+        for number in numbers:
+            self.ann.say(self.room, f"!roll d6 # n{number}n")
+
+    def answered(self, last):
+        """The rolls that were answered, once the last is."""
+
+        def numbers():
+            return [int(n) for n in re.findall(r"n(\d+)n", " ".join(self.ann.lines_from(self.room, self.veneer)))]
+
+        eventually(lambda: last in numbers())
+        return numbers()
