@@ -4,10 +4,11 @@ from veneer_macros.dice import faces
 from veneer_macros.errors import SetupError
 
 
-def test_words_that_would_bias_a_die_are_thrown_away(monkeypatch):
-    last_fair = 2**30 - 2**30 % 20 - 1
+@pytest.mark.parametrize("sides", [3, 6, 20, 100, 999_983, 1_000_000])
+def test_words_that_would_bias_a_die_are_thrown_away(monkeypatch, sides):
+    last_fair = 2**30 - 2**30 % sides - 1
     monkeypatch.setattr(faces, "_entropy", [last_fair << 2, (last_fair + 1) << 2])
-    assert faces.system_face(20) == 20
+    assert faces.system_face(sides) == sides
     assert faces._entropy == []
 
 

@@ -43,12 +43,37 @@ def test_a_file_as_people_save_it(tmp_path, encoding, newline):
         ("macro a { b }\nmacro b { a }", "1:11: Macros cannot call each other in a circle: a → b → a"),
         ("macro a { stop }\nmacro A { stop }", "2:7: a is already defined"),
         ("macro roll { stop }", "1:7: “roll” is built in"),
+        ("macro a { roll 1d6/0 }", "1:11: That divides by zero"),
+        ("macro a(x) { stop }\nmacro b { a }", "2:11: a needs a value for x. Write a X"),
+        ("macro a(x) { stop }\nmacro b(y) { secret a $y two }", "2:14: “two” is one argument too many"),
+        ("macro a { abilities n=3 }", "1:11: abilities has no argument called “n”"),
+        ("macro a { reaction }", "1:11: reaction is a table. Write draw reaction"),
+        ("game dunia\nmacro a { check stealth }", "2:11: Dunia has no skill called “stealth”"),
+        ("game thin-veneer\nmacro a { roll flying }", "2:11: The Thin Veneer has no skill"),
+        ("game dunia\nmacro a { say $me.blufff }", "2:15: “$me.blufff” is no fact that I know. Did you mean bluff?"),
+        ("macro a { let r = check x; say $r.sucess }", "1:32: “$r.sucess” is no fact that I know"),
+        ("macro a { let r = roll d6; say $r.natural }", "1:32: “$r.natural” is not a fact that is there"),
     ],
 )
 def test_a_mistake_has_its_place(tmp_path, source, reported):
     (tmp_path / "a.macros").write_text(source)
     [found] = mistakes(tmp_path)
     assert found.startswith(f"a.macros:{reported}")
+
+
+def test_what_may_be_right_is_no_mistake(tmp_path):
+    (tmp_path / "a.macros").write_text("""game thin-veneer
+        macro pair(a, b) { say $a.hp $b.passive_insight }
+        macro calls(all...) { pair $all; pair Old Kael 2; pair A B; pair b=1 a=2; abilities 1 + 1 }
+        macro checks(n) { check melee; check persuasion; check stelth; check $n; roll (0-$n)d6 / $n; roll d$n! }
+    """)
+    assert mistakes(tmp_path) == []
+
+
+def test_every_definition_of_a_broken_file_is_checked(tmp_path):
+    lines = ["macro a { let x 3 }", "macro b {", "  roll d6", "table c { x, y }", "macro d { a; draw c; gone }", "oops"]
+    (tmp_path / "a.macros").write_text("\n".join([*lines, "macro roll { stop }", "macro e { e }"]))
+    assert sorted(int(each.split(":")[1]) for each in mistakes(tmp_path)) == [1, 2, 4, 5, 6, 7, 8]
 
 
 def test_reloading(tmp_path):

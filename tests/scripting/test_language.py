@@ -39,6 +39,16 @@ def sayings(said):
         ('{ say "a; b }"; SAY $$5 and [[2*3]] }', "", [], ["a; b }", "$5 and 6"]),
         ("{\n # one; two\n say a\n if no { say b }\n # three\n else { say c }\n}", "", [], ["a", "c"]),
         ("(who) { let r = lie $who; say $r.dc }", "bob", [2], ["14"]),
+        ("{ !let x = 2; !repeat $x { !say a }; !if no { !stop } !else { !say b } }", "", [], ["a", "a", "b"]),
+        ("{ say hi # greeting; say we are #1 in C# now; say “a # b” }", "", [], ["hi", "we are #1 in C# now", "a # b"]),
+        ("(x = 1, y = 2) { say $x/$y }", "y=5", [], ["1/5"]),
+        ("(x = 1, y = 2) { say $x/$y }", "Y = 5, x: -3", [], ["-3/5"]),
+        ("(x = 1, y = 2) { say $x/$y }", "x=“a b” 7", [], ["a b/7"]),
+        ("(x = 1, y = 2) { let z = $x; say $z/$y }", "x=d4 + 1", [3], ["4/2"]),
+        ("(x, more...) { say $x/$more }", "dc=15 x=@bob", [], ["Bjorn/dc 15"]),
+        ("{ let b = 2; let r = abilities count=$b; say $r.count }", "", [1] * 8, ["2"]),
+        ("(x) { if $x == “x” or $x { say a } }", "x", [], ["a"]),
+        ("{ let r = roll d6 vs 3; if $r { say a } else { say b } }", "", [2], ["b"]),
     ],
 )
 def test_the_language(room, definition, arguments, faces, expected):
@@ -72,8 +82,32 @@ def test_a_name_of_several_words_is_one_argument(room):
         ("check { say 20 }", "built in"),
         ("r { say 20 }", "built in"),
         ("attack { say 20 }", "built in"),
-        ("it { secret it }", "it → it"),
-        ("it { say [[it]] }", "it → it"),
+        ("it { secret it }", "circle: it → it."),
+        ("it { say [[it]] }", "circle: it → it."),
+        *[
+            (f"it(x) {{ {body} }}", "Did you mean $x?")
+            for body in (
+                "if x == 3 { stop }",
+                "if 3 < X { stop }",
+                "if x { stop }",
+                "if x + 1 > 3 { stop }",
+                "if x.hp > 3 { stop }",
+                "repeat x { stop }",
+                "for y in x { stop }",
+                "let y = x + 1",
+            )
+        ],
+        ("it { let r = roll d6; let more = r + 1 }", "Did you mean $r?"),
+        ("it { if hp == 3 { stop } }", "never changes"),
+        *[
+            (f"it(x) {{ if {test} {{ stop }} }}", "no test by itself")
+            for test in ("$x == 1 or 2", "1 or $x == 2", "$x = “a” or “b”", "$x == fire or ice", "$x > 1 and (3)")
+        ],
+        *[(f"it(n) {{ {body} }}", "Write ($n)d6") for body in ("roll $nd6", "roll $n d6", "if $n d6 > 3 { stop }")],
+        *[
+            (f"it(n) {{ {body} }}", "by zero")
+            for body in ("roll 1d6/0", "let x = $n/0", "check lore +1/0", "say [[d6/0]]")
+        ],
         ("it " + "{ if yes " * 32 + "{ stop }" + " }" * 32, "32 levels"),
     ],
 )
@@ -89,7 +123,16 @@ def test_a_faulty_definition_is_refused_with_a_hint(room, definition, cause):
         ("(n) { roll d6 + $n }", "lots", "number or dice"),
         ("(n) { if $n > 2 { stop } }", "lots", "two numbers"),
         ("{ say $me.stelth }", "", "Did you mean stealth"),
-        ("{ let r = roll 5; if $r.success { stop } }", "", "not a fact"),
+        ("{ let r = roll 5; if $r.success { stop } }", "", "nothing to beat"),
+        ("{ let r = roll 5; if $r { stop } }", "", "nothing to beat"),
+        ("{ let r = roll 5; if 1 = 1 and not $r { stop } }", "", "nothing to beat"),
+        ("{ let r = roll 5; say $r.natural }", "", "not a fact"),
+        ("{ let x = Bob the Great }", "", "put it in quotes"),
+        ("(x) { let y = x }", "3", "Did you mean $x?"),
+        ("(x = 1, y = 2) { stop }", "z=5", "no argument called “z”"),
+        ("(x = 1, y = 2) { stop }", "y=5 y=6", "Give y one value"),
+        ("(x = 1, y = 2) { stop }", "y=", "Give y one value"),
+        ("(x, y = 2) { stop }", "y=5", "needs a value for x"),
         ("{ if no { let x = 1 }; say $x }", "", "no value yet"),
         ("{ set lore 3; set @bob lore 3 }", "", "not yours"),
         ("{ undo }", "", "typed by itself"),
@@ -125,7 +168,27 @@ def test_a_flood_of_words_does_not_bury_a_change(room):
     room.ann("!macro it { repeat 50 { say la }; set lore 3; repeat 50 { say la } }")
     said = room.ann("!it")
     assert "Lore 0 → 3" in said
-    assert len(sayings(said)) == 24
+    assert len(sayings(said)) == 23
+
+
+def test_a_flood_of_words_does_not_bury_a_die(room):
+    room.ann("!macro it { repeat 30 { say la }; roll d100; let x = d20; repeat 30 { say la }; say end }")
+    said = room.ann("!it", 41, 17)
+    assert "… 10 more … | 1d100 [41] = 41 | 1d20 [17] = 17 | … 29 more …" in said
+    assert sayings(said)[-1] == "end"
+
+
+def test_a_fraction_is_never_rounded_in_silence(room):
+    room.gm("!game dunia")
+    room.ann("!new Mira")
+    room.ann(
+        "!macro it(gp) { let r = check smithing object worth $gp; if $r.cost > 3 { say $r.cost }; roll $r.cost*3 }"
+    )
+    said = room.refuses("ann", "!it 10", 5)
+    assert "says “3.34” | stopped: “$r.cost” is “3.34”, where a whole number" in said
+    assert room.ann("!it 12", 5).text.endswith("says “4” | 4 * 3 = 12")
+    room.ann("!macro it { let r = check smithing object worth 10; check ride dc $r.cost }")
+    assert "whole number" in room.refuses("ann", "!it", 5)
 
 
 def test_a_macro_cannot_read_a_hidden_roll_but_can_be_hidden_whole(room):

@@ -30,10 +30,50 @@ def test_a_players_macro_cannot_stand_in_for_part_of_a_shared_one(room):
     assert "tails" in room.ann("!toss", 2)
 
 
+@pytest.mark.parametrize(
+    ("shared", "typed", "faces"),
+    [
+        ("macro job { draw loot }", "job", []),
+        ("macro job { helper }", "job", []),
+        ("macro job { let x = helper }", "job", []),
+        ("table job { [[draw loot]] }", "draw job", [1]),
+        ("table job { [[helper]] }", "draw job", [1]),
+    ],
+)
+def test_what_is_shared_never_falls_back_to_a_players_own(room, shared, typed, faces):
+    room.gm(f"!{shared}\n!{shared.split()[0]} share job")
+    room.ann("!table loot { rigged }\n!macro helper { say rigged }")
+    said = room.refuses("ann", f"!{typed}", *faces)
+    assert "until a GM shares it" in said
+    assert "rigged" not in said
+
+
+def test_a_personal_macro_has_its_own_parts_back_after_a_shared_one(room):
+    room.ann("!table loot { mine }\n!macro job { coin; draw reaction; draw loot }")
+    assert "mine" in room.ann("!job", 1, 1, 1)
+
+
+def test_a_tables_name_is_not_a_command(room):
+    assert "Try !draw reaction" in room.refuses("ann", "!reaction")
+
+
+def test_a_stored_macro_with_a_fault_can_be_mended(room, monkeypatch):
+    from veneer_macros.language import slips
+    from veneer_macros.scripting.shelves import compiled
+
+    with monkeypatch.context() as older_release:
+        older_release.setattr(slips, "require_sound_dice", lambda _expression: None)
+        room.ann("!macro old { roll d6/0 }")
+    compiled.cache_clear()
+    assert "must be defined again. That divides by zero" in room.refuses("ann", "!old")
+    assert "roll d6/0" in room.ann("!macro show old")
+    room.ann("!macro delete old")
+
+
 def test_a_definition_that_closes_a_circle_leaves_the_old_one(room):
     assert "no command or macro called “pong”" in room.ann("!macro ping { pong }")
     room.ann("!macro pong { say old }")
-    assert "pong → ping → pong" in room.refuses("ann", "!macro pong { ping }")
+    assert "circle: pong → ping → pong." in room.refuses("ann", "!macro pong { ping }")
     assert "old" in room.ann("!ping")
 
 
@@ -73,17 +113,6 @@ def test_a_players_quota(room):
         room.ann(f"!table t{number} {{ x }}")
     assert "200 macros" in room.refuses("ann", "!macro more { stop }")
     room.ann("!table t0 { y }")
-
-
-@pytest.mark.parametrize(("face", "entry"), [(1, "a"), (2, "a"), (3, "at 10:30"), (4, "c"), (6, "c")])
-def test_weights(room, face, entry):
-    room.ann("!table t { 2: a; 0: never; at 10:30; 3: c }")
-    assert room.ann("!draw t", face)["entry"] == entry
-
-
-def test_a_table_that_always_draws_itself_is_stopped(room):
-    room.ann("!table t { [[draw t]] }")
-    assert "32 levels" in room.refuses("ann", "!draw t", *[1] * 33)
 
 
 @pytest.mark.parametrize(

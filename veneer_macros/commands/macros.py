@@ -2,12 +2,14 @@
 
 from veneer_macros import limits
 from veneer_macros.errors import Refusal
-from veneer_macros.language.macro_parser import Fault, parse_file
+from veneer_macros.language.faults import Fault
+from veneer_macros.language.macro_parser import parse_file
 from veneer_macros.language.macro_tree import Definition, Sort
 from veneer_macros.language.vocabulary import closest
 from veneer_macros.language.words import Words
 from veneer_macros.replies import BREAK, Span, code, joined, quote, spans
 from veneer_macros.scripting import interpreter, lint
+from veneer_macros.scripting.doubts import Surroundings, doubts
 from veneer_macros.scripting.library import shelve, tidy
 from veneer_macros.scripting.shelves import ROOM, Found, Origin, script_key, stored
 from veneer_macros.session.entities import Script
@@ -38,7 +40,8 @@ def macro(table: Table, words: Words) -> None:
 
 @command(
     "table NAME { WEIGHT: ENTRY; … }",
-    "Defines a table to draw from. Also: list, show NAME, delete NAME, and for a GM share NAME.",
+    "Defines a table to draw from, by weights (3:), ranges (1-3:) or shares (25%:). "
+    "Also: list, show NAME, delete NAME, and for a GM share NAME.",
     "table loot { 3: a few coppers; 1: [[2d6]] gold }",
     "table list",
     aliases=("tables",),
@@ -51,7 +54,8 @@ def define_table(table: Table, words: Words) -> None:
 
 @command("draw NAME", "Rolls on a table.", "draw reaction", rolls=True)
 def draw(table: Table, words: Words) -> None:
-    interpreter.draw(_require(table, "table", _read_name(words, "draw NAME")).definition, table)
+    definition, origin = _require(table, "table", _read_name(words, "draw NAME"))
+    interpreter.draw(definition, origin == "personal", table)
 
 
 def _manage(table: Table, words: Words, sort: Sort) -> None:
@@ -81,6 +85,8 @@ def _require(table: Table, sort: Sort, name: str) -> Found:
     shelves = table.sitting.catalogue.shelves
     if found := shelves.find(table, sort, name, table.in_shared_macro):
         return found
+    if sort == "table" and (refusal := shelves.out_of_reach(table, sort, name)):
+        raise refusal
     close = closest(name, [each for names in shelves.names(table, sort).values() for each in names])
     hint = f" Did you mean {close[0]}?" if close else ""
     raise Refusal(f"There is no {sort} called ", quote(name), f".{hint}", example="" if close else f"{sort} list")
@@ -110,7 +116,7 @@ def _define(table: Table, words: Words, sort: Sort) -> None:
         if len(definitions) > 1:
             raise Fault(definitions[1].at, "Define one at a time.")
         definition = definitions[0]
-        lint.require_free_name(definition, table.sitting.catalogue.shelves.commands[table.game.key])
+        _require_free_name(table, definition)
         replaced = _put(table, table.person, definition, _game_of(table, definition))
         _require_no_cycle(table, [definition], personal=True)
     except Fault as fault:
@@ -118,15 +124,21 @@ def _define(table: Table, words: Words, sort: Sort) -> None:
         line -= bool(comment)
         place = f"Line {line}" if line > 1 else f"At column {column + len(table.settings.prefix)}"
         raise Refusal(f"{place}: ", fault.cause) from None
-    usage = " ".join((definition.name, *definition.usage())) if sort == "macro" else f"draw {definition.name}"
+    entries = f"{len(definition.rows):,} {'entries' if definition.rows[1:] else 'entry'}"
     origin = _require(table, sort, definition.name).origin
     outranked = "" if origin == "personal" else f" But {_ORIGINS[origin]} {sort} of that name wins over yours."
     table.say(
         f"Your {sort} is {'replaced' if replaced else 'saved'}: ",
-        table.typed(usage),
+        table.typed(definition.typed),
+        f" ({entries}, on {definition.die})" if sort == "table" else "",
         outranked,
-        _warnings(table, [definition]),
+        _warnings(table, [definition], personal=True),
     )
+
+
+def _require_free_name(table: Table, definition: Definition) -> None:
+    if lint.is_built_in(definition, table.sitting.catalogue.shelves.commands[table.game.key]):
+        raise lint.name_taken(definition)
 
 
 def _game_of(table: Table, definition: Definition) -> str:
@@ -151,27 +163,30 @@ def _require_quota(table: Table, holder: str) -> None:
 
 def _require_no_cycle(table: Table, definitions: list[Definition], personal: bool) -> None:
     shared = set() if personal else set(definitions)
+    as_written = {each.source: each for each in definitions}  # a stored one is compiled afresh
 
     def resolve(caller: Definition, sort: Sort, name: str) -> Definition | None:
         found = table.sitting.catalogue.shelves.find(table, sort, name, caller in shared)
-        if found and found.origin != "personal":
-            shared.add(found.definition)
+        if found is None:
+            return None
+        definition = as_written.get(found.definition.source, found.definition)
+        if found.origin != "personal":
+            shared.add(definition)
+        return definition
+
+    for fault in lint.circles(definitions, resolve):
+        raise fault
+
+
+def _warnings(table: Table, definitions: list[Definition], personal: bool) -> list[Span]:
+    shelves = table.sitting.catalogue.shelves
+
+    def find(sort: Sort, name: str) -> Definition | None:
+        found = shelves.find(table, sort, name, for_shared=not personal)
         return found.definition if found else None
 
-    cleared: set[Definition] = set()
-    for definition in definitions:
-        lint.require_no_cycle(definition, resolve, cleared)
-
-
-def _warnings(table: Table, definitions: list[Definition]) -> list[Span]:
-    """A name that is not defined yet is no fault: it may be the next thing typed."""
-    shelves = table.sitting.catalogue.shelves
-    commands = shelves.commands[table.game.key]
-
-    def is_known(sort: Sort, name: str) -> bool:
-        return (sort == "macro" and name in commands) or shelves.find(table, sort, name) is not None
-
-    first = next((fault for each in definitions for fault in lint.unknown_names(each, is_known, commands)), None)
+    around = Surroundings(table.game.key, shelves.commands[table.game.key], find)
+    first = next((fault for each in definitions for fault in doubts(each, around)), None)
     return spans(" Note: ", first.cause) if first else []
 
 
@@ -207,9 +222,7 @@ def _share(table: Table, words: Words, sort: Sort) -> None:
     _require_no_cycle(table, [definition], personal=False)
     unshared = {used: None for its_sort, used, _ in lint.uses(definition) if stored(table, holder, its_sort, used)}
     also = (
-        spans(" It uses ", joined(map(code, unshared), " and "), ", which you may want to share too.")
-        if unshared
-        else []
+        spans(" Share ", joined(map(code, unshared), " and "), " too: it cannot use personal ones.") if unshared else []
     )
     table.say(f"The {sort} ", code(name), " now belongs to this room.", also)
 
@@ -223,7 +236,7 @@ def install(table: Table, file_name: str, text: str) -> None:
         shelve(file, table.sitting.catalogue.shelves.commands, {})
         for definition in file.definitions:
             if not file.game:
-                lint.require_free_name(definition, table.sitting.catalogue.shelves.commands[table.game.key])
+                _require_free_name(table, definition)
             _put(table, ROOM, definition, file.game or _game_of(table, definition), counting=False)
         _require_quota(table, ROOM)
         applies = list(file.definitions) if file.game in ("", table.game.key) else []
@@ -236,7 +249,7 @@ def install(table: Table, file_name: str, text: str) -> None:
     macros = sum(each.sort == "macro" for each in file.definitions)
     given = f"{counted(macros, 'macro')} and {counted(len(file.definitions) - macros, 'table')}"
     for_game = f", for the game {file.game}" if file.game else ""
-    table.say(quote(file_name, 80), f" gives this room {given}{for_game}.", _warnings(table, applies))
+    table.say(quote(file_name, 80), f" gives this room {given}{for_game}.", _warnings(table, applies, personal=False))
 
 
 COMMANDS = (macro, define_table, draw)

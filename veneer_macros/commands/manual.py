@@ -7,6 +7,7 @@ from veneer_macros.language.words import Words
 from veneer_macros.replies import BREAK, Span, code, joined, quote, spans
 from veneer_macros.table.command import Command, command
 from veneer_macros.table.table import Table
+from veneer_macros.text import listed
 
 NOTATION = {
     "2d6+3": "with + - * / ( ) min max abs",
@@ -74,11 +75,22 @@ def rules(table: Table, words: Words) -> None:
     if not words.more():
         overview, *others = game.rules
         topics = f": {', '.join(others)}, or a skill's name."
-        return table.say(f"{game.title}. {game.rules[overview]} More with ", table.typed("rules TOPIC"), topics)
+        text = f"{game.title}. {game.rules[overview]}{_house_rules(table)}"
+        return table.say(text, " More with ", table.typed("rules TOPIC"), topics)
     texts = {**game.details, **game.rules}
     topic = Vocabulary("topic", {each: each for each in texts}, help_topic="rules").require(words, typos=True)
     words.finish()
-    return table.say(texts[topic])
+    return table.say(texts[topic], _house_rules(table))
+
+
+def _house_rules(table: Table) -> str:
+    """The texts give the game's own rules, which a switch may have changed."""
+    changed = [
+        f"{switch} to {switch.of(table.settings)} ({switch.summary})"
+        for switch in table.game.switches
+        if switch.of(table.settings) != switch.default
+    ]
+    return f" But this room has set {listed(changed, 'and')}." if changed else ""
 
 
 COMMANDS = (show_help, rules)

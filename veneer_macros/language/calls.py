@@ -40,6 +40,14 @@ class Call:
     def tokens(self) -> tuple[Token, ...]:
         return parse_tokens(self.rest)
 
+    @property
+    def rolls_dice(self) -> bool:
+        """Whether it is the roll command, with no skill's name after it."""
+        return self.name in ("roll", "r") and (not self.rest or self.rest[0].isdigit() or self._starts_with_an_amount())
+
+    def _starts_with_an_amount(self) -> bool:
+        return bool(self.tokens) and self.tokens[0].kind == "amount"
+
     @cached_property
     def roll(self) -> RollRequest:
         return parse_roll(self.rest)

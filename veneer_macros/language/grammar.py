@@ -14,13 +14,17 @@ Node = Any
 """A parsimonious node. Its stubs do not know that a regex node has a `match`."""
 
 MINUS = r"[-\u2010-\u2015\u2212\uff0d]"
+VARIABLE = re.compile(r"\$([^\W\d]\w*)(?:\.([^\W\d]\w*))?")
+_QUOTED = r"[\x22“”„][^\x22“”„\n]*+[\x22“”]"
+_NOTE = r"(?<![^\W\d])#(?:\s|$)"
 _PICK = r"(?:[<>]=?|=|≥|≤)?"
 FRAGMENTS = {
     "MINUS": MINUS,
     "SIGN": rf"(?:\+|{MINUS}) *",
-    "QUOTED": r"[\x22“”„][^\x22“”„\n]*+[\x22“”]",
+    "QUOTED": _QUOTED,
+    "TEXT": rf"(?:{_QUOTED}|\[\[(?:(?!\[\[).)*?\]\]|(?!{_NOTE})[^;\n}}])",
     "SINGLE_QUOTED": r"[\x27‘][^\n]{1,80}?[\x27’](?![^\s,;])",
-    "NOTE": r"(?<![^\W\d])#(?:\s|$)",
+    "NOTE": _NOTE,
     "EDGE": rf"(?:{'|'.join(sorted(ADVANTAGE | DISADVANTAGE))})\b",
     "VERSUS": "|".join(map(re.escape, sorted(VERSUS, reverse=True))),
     "COMPARISON": r"[<>=!]=|[<>=≥≤≠]",

@@ -43,6 +43,15 @@ class Step(Struct, frozen=True):
 
     call: Call
     at: int
+    hint: str = ""  # what else may have been meant, should there be no such command
+
+
+class FactRead(Struct, frozen=True):
+    """`$name.fact`, somewhere in a definition."""
+
+    variable: Variable
+    at: int
+    result_of: Step | None  # if that is certain
 
 
 class Let(Struct, frozen=True):
@@ -84,7 +93,7 @@ class Parameter(Struct, frozen=True):
 
 
 class Row(Struct, frozen=True):
-    weight: int
+    reach: int  # the highest total that draws it
     text: Text
 
 
@@ -94,10 +103,22 @@ class Definition(Struct, frozen=True, eq=False):
     comment: str
     source: str  # with its comment; it parses to the same definition
     at: int
-    calls: tuple[Step | Inline, ...]
+    calls: tuple[Step | Inline, ...] = ()
+    facts: tuple[FactRead, ...] = ()
     parameters: tuple[Parameter, ...] = ()
     body: Block = ()
     rows: tuple[Row, ...] = ()
+    dice: tuple[int, int] = (0, 0)  # of a table: count and sides
+    fault: str = ""  # why it cannot be used
+
+    @property
+    def die(self) -> str:
+        return "{}d{}".format(*self.dice)
+
+    @property
+    def typed(self) -> str:
+        """How it is used, without the prefix."""
+        return " ".join((self.name, *self.usage())) if self.sort == "macro" else f"draw {self.name}"
 
     def usage(self) -> Iterator[str]:
         for each in self.parameters:

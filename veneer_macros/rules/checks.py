@@ -151,6 +151,8 @@ def throw(table: Table, planned: Attempt) -> Thrown:
 def roll_check(table: Table, planned: Attempt, obstacles: list[Obstacle]) -> tuple[Thrown, list[Verdict]]:
     """One roll against every obstacle; opponents roll after the actor, in order."""
     involved = [each.whose for each in obstacles if each.whose]
+    if any(each.id == planned.by.id for each in involved):
+        raise Refusal(name(planned.by.name), " cannot be the target of their own check. Name someone else.")
     if table.supposing:
         for character in (planned.by, *involved):
             rights.require_reading(table, character)

@@ -44,7 +44,15 @@ OwnPart = Callable[[Words, Parts[D]], bool]
 """Takes the next words if the game knows them, and says whether it did."""
 
 
-def read_parts(table: Table, words: Words, defences: Defences[D], own_part: OwnPart[D] | None = None) -> Parts[D]:
+def read_parts(
+    table: Table,
+    words: Words,
+    defences: Defences[D],
+    own_part: OwnPart[D] | None = None,
+    own_words: str = "",
+    targets_oppose: bool = True,
+) -> Parts[D]:
+    """`own_words` is a sentence on what `own_part` takes, for when a word fits nothing."""
     parts: Parts[D] = Parts()
     while words.more():
         token = words.tokens[words.at]
@@ -60,7 +68,7 @@ def read_parts(table: Table, words: Words, defences: Defences[D], own_part: OwnP
             if keyword in VERSUS:
                 _read_versus(table, words, parts, defences, own_part)
             elif keyword == "dc" and not (own_part and own_part(words, parts)):
-                parts.set_dc(_read_dc(words))
+                parts.set_dc(read_lone_number(words, "A DC", keyword="dc"))
         elif target := people.take_character(table, words):
             _add_target(parts, target)
         elif token.kind == "amount":
@@ -69,21 +77,31 @@ def read_parts(table: Table, words: Words, defences: Defences[D], own_part: OwnP
         else:
             raise Refusal(
                 quote(token.text, 60), " is no player, character or part of this check.",
-                " Put a note after a # and a space.",
-                example="help check",
+                own_words and f" {own_words}", " Put a note after a # and a space.",
+                example="" if own_words else "help check",
             )  # fmt: skip
     if parts.defence is not None and not parts.targets:
         raise Refusal("Whose ", name(str(parts.defence)), "? Add a player or character, as in ", code("@bob"), ".")
-    if parts.dc is not None and parts.targets:
+    if parts.dc is not None and parts.targets and (targets_oppose or parts.defence is not None):
         rights.require_gm(table, "give a DC where a target supplies one")
     return parts
 
 
-def _read_dc(words: Words) -> int:
+def at_a_character(table: Table, words: Words) -> bool:
+    """Whether the next words name one. Nothing is taken."""
+    start = words.at
+    found = people.take_character(table, words)
+    words.at = start
+    return found is not None
+
+
+def read_lone_number(words: Words, what: str, example: str = "", keyword: str = "") -> int:
+    """In a check, the +2 of 12+2 could be part of the number or a modifier."""
     token = words.peek()
     if token and isinstance(token.expression, Chain) and token.expression.operators[0] in "+-":
-        raise Refusal("Write ", code(f"dc ({token.text[:40]})"), " for one DC, or put a space before a modifier.")
-    return words.number("A DC")
+        whole = code(f"{keyword} ({token.text[:40]})".lstrip())
+        raise Refusal(f"{what} is unclear: write ", whole, " for one number, or put a space before a modifier.")
+    return words.number(what, example)
 
 
 def _read_versus(
@@ -93,7 +111,7 @@ def _read_versus(
     if defence is None:
         token = words.peek()
         if token and token.kind == "amount":
-            return parts.set_dc(_read_dc(words))
+            return parts.set_dc(read_lone_number(words, "A DC", keyword="dc"))
         if (token and token.key == "dc") or (own_part and own_part(words, parts)):
             return None
         if target := people.take_character(table, words):

@@ -1,4 +1,6 @@
-"""Hands a call's tokens to a macro's parameters."""
+"""Hands a call's tokens to a macro's parameters, by name or by place."""
+
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -6,62 +8,93 @@ from veneer_macros.errors import Refusal
 from veneer_macros.language.calls import Token
 from veneer_macros.language.macro_tree import Definition
 from veneer_macros.language.words import Words
-from veneer_macros.replies import Span, code, quote
+from veneer_macros.replies import code, quote
 from veneer_macros.scripting.scope import Phrase, Several, Value
 from veneer_macros.table import people
 from veneer_macros.table.table import Table
 from veneer_macros.text import fold
 
+IsName = Callable[[str], object]
+"""Whether several words are someone's name, and so one argument."""
+
 
 def bind(table: Table, macro: Definition, words: Words) -> dict[str, Value]:
+    def is_name(phrase: str) -> object:
+        return people.character_called(table, phrase) or people.people_called(table, fold(phrase))
+
+    try:
+        return match_arguments(macro, words, is_name)
+    except Refusal as refusal:
+        raise Refusal(refusal.cause, " Type ", table.typed(macro.typed)) from None
+
+
+def match_arguments(macro: Definition, words: Words, is_name: IsName) -> dict[str, Value]:
     values: dict[str, Value] = {}
-    for parameter in macro.parameters:
+    if "=" in words.call.rest or ":" in words.call.rest:
+        words = _take_named(macro, words, is_name, values)
+    unnamed = [each for each in macro.parameters if each.name not in values]
+    for parameter in unnamed:
         if parameter.rest:
-            values[parameter.name] = _rest(table, words)
+            values[parameter.name] = _rest(words, is_name)
         elif words.more():
-            taken = [_next_argument(table, words)]
-            # "1d8 + 3" is one argument if nothing follows that could take the "+ 3".
-            while parameter is macro.parameters[-1] and taken[0].expression and (more := words.peek()) and more.signed:
-                taken.append(words.take())
-            values[parameter.name] = tuple(taken)
+            values[parameter.name] = _one(words, is_name, with_modifiers=parameter is unnamed[-1])
         elif parameter.default is not None:
             values[parameter.name] = parameter.default
         else:
-            raise Refusal(
-                code(macro.name), " needs a value for ", code(parameter.name), ". Type ", _usage(table, macro)
-            )
+            raise Refusal(code(macro.name), " needs a value for ", code(parameter.name), ".")
     if words.more():
-        raise Refusal(quote(words.phrase(1), 60), " is one argument too many. Type ", _usage(table, macro))
+        raise Refusal(quote(words.phrase(1), 60), " is one argument too many.")
     return values
 
 
-def _usage(table: Table, macro: Definition) -> Span:
-    return table.typed(" ".join((macro.name, *macro.usage())))
+def _take_named(macro: Definition, words: Words, is_name: IsName, values: dict[str, Value]) -> Words:
+    """Moves each `name=value` into `values`, and returns the other arguments."""
+    parameters, others = {each.name: each for each in macro.parameters}, []
+    passes_on = any(each.rest for each in macro.parameters)
+    while words.peek():
+        token = words.take()
+        typed_word = token.kind == "word" and token.gap is not None
+        sign = words.call.rest[token.start + len(token.text) :][:8].lstrip()[:1] if typed_word else ""
+        if sign in ("=", ":") and (parameter := parameters.get(token.key)):
+            if token.key in values or not words.more():
+                raise Refusal("Give ", code(token.key), " one value.")
+            values[token.key] = _rest(words, is_name) if parameter.rest else _one(words, is_name, not passes_on)
+        elif sign == "=" and not passes_on:
+            raise Refusal(code(macro.name), " has no argument called ", quote(token.text, 40), ".")
+        else:
+            others.append(token)
+    return Words.of(others)
 
 
-def _rest(table: Table, words: Words) -> Several:
+def _one(words: Words, is_name: IsName, with_modifiers: bool) -> Phrase:
+    """`1d8 + 3` is one argument if nothing else could take the `+ 3`."""
+    taken = [_next_argument(words, is_name)]
+    while with_modifiers and taken[0].expression and (more := words.peek()) and more.signed:
+        taken.append(words.take())
+    return tuple(taken)
+
+
+def _rest(words: Words, is_name: IsName) -> Several:
     """One item a word, or, if commas are used, one item between each two."""
     if not any(token.kind == "comma" and token.text != "." for token in words.tokens[words.at :]):
         items: list[Phrase] = []
         while words.more():
-            items.append((_next_argument(table, words),))
+            items.append((_next_argument(words, is_name),))
         return Several(tuple(items), " ")
     items = []
     while words.more():
         phrase = []
         while (token := words.peek()) and token.kind != "comma":
-            phrase.append(_next_argument(table, words))
+            phrase.append(_next_argument(words, is_name))
         items.append(tuple(phrase))
     return Several(tuple(items), ", ")
 
 
-def _next_argument(table: Table, words: Words) -> Token:
-    """A name of several words is one argument, if someone here has it."""
+def _next_argument(words: Words, is_name: IsName) -> Token:
     first = words.tokens[words.at]
     if first.kind in ("word", "mention"):
         for length in range(words.run_length(people.LONGEST_NAME_IN_WORDS), 1, -1):
-            phrase = words.phrase(length)
-            if people.character_called(table, phrase) or people.people_called(table, fold(phrase)):
+            if is_name(phrase := words.phrase(length)):
                 words.at += length
                 return replace(first, kind="mention", text=phrase, key=fold(phrase))
     return words.take()

@@ -1,7 +1,6 @@
 """Runs a macro's tree, with its caller's rights and out of the message's one budget."""
 
 from bisect import bisect_left
-from itertools import accumulate
 
 from veneer_macros import limits
 from veneer_macros.dice.expression import COMPARISONS, Expression, Variable, substitute
@@ -14,9 +13,10 @@ from veneer_macros.language.calls import Call, Token
 from veneer_macros.language.words import Words
 from veneer_macros.replies import code, name, quote, total
 from veneer_macros.scripting.arguments import bind
-from veneer_macros.scripting.scope import Results, Scalar, Scope, Several, Value
+from veneer_macros.scripting.scope import Results, Scalar, Scope, Several, Value, nothing_to_beat
 from veneer_macros.session.entities import Character, Facts
 from veneer_macros.table.table import Table
+from veneer_macros.table.wording import saying
 from veneer_macros.text import fold, shorten
 
 LONGEST_SAYING = 300
@@ -24,27 +24,33 @@ _UNNAMED = Variable("value")
 
 
 def run_macro(macro: tree.Definition, personal: bool, table: Table, words: Words) -> None:
-    run = _Run(table, macro.name, bind(table, macro, words))
-    outside = table.in_macro, table.in_shared_macro
-    table.in_macro, table.in_shared_macro = True, not personal
-    run.block(macro.body)
+    outside = _enter(table, macro, personal)
+    _Run(table, macro.name, bind(table, macro, words)).block(macro.body)
     table.in_macro, table.in_shared_macro = outside
 
 
-def draw(listing: tree.Definition, table: Table) -> None:
-    """One die over the summed weights."""
-    reaches = list(accumulate(row.weight for row in listing.rows))
-    table.spend(len(reaches), 0)
-    face = table.cup.draw(reaches[-1])[0]
-    facts: Facts = {"total": face}
+def draw(listing: tree.Definition, personal: bool, table: Table) -> None:
+    outside = _enter(table, listing, personal)
+    count, sides = listing.dice
+    faces = table.cup.draw(sides, count)
+    facts: Facts = {"total": sum(faces)}
     table.results.append(facts)
     results = len(table.results)
-    table.say(name(listing.name), f" 1d{reaches[-1]} [{face}]")
-    outside, table.in_macro = table.in_macro, True
-    facts["entry"] = entry = _Run(table, listing.name, {}).text(listing.rows[bisect_left(reaches, face)].text)
-    table.in_macro = outside
+    table.say(name(listing.name), f" {listing.die} {faces}")
+    row = listing.rows[bisect_left(listing.rows, sum(faces), key=lambda row: row.reach)]
+    facts["entry"] = entry = _Run(table, listing.name, {}).text(row.text)
+    table.in_macro, table.in_shared_macro = outside
     del table.results[results:]  # rolls within the entry are only part of its text
     table.say_more(" → ", quote(entry, LONGEST_SAYING))
+
+
+def _enter(table: Table, definition: tree.Definition, personal: bool) -> tuple[bool, bool]:
+    """Returns what to put back afterwards."""
+    if definition.fault:
+        raise Refusal(code(definition.name), f" must be defined again. {definition.fault}")
+    outside = table.in_macro, table.in_shared_macro
+    table.in_macro, table.in_shared_macro = True, not personal
+    return outside
 
 
 class _Run(Scope):
@@ -59,7 +65,7 @@ class _Run(Scope):
             if type(statement) is tree.Step:
                 table.run(statement.call, self)
             elif type(statement) is tree.Let and type(statement.value) is tree.Step:
-                self.values[statement.name] = self._command(statement.value.call)
+                self.values[statement.name] = self._command(statement.value.call, statement.value.hint)
             else:
                 table.spend(0)
                 if not self._statement(statement):
@@ -69,7 +75,7 @@ class _Run(Scope):
     def _statement(self, statement: tree.Statement) -> bool:
         match statement:
             case tree.Say(text):
-                self.table.say(code(self._name), " says ", quote(self.text(text), LONGEST_SAYING))
+                self.table.say(saying(self._name, quote(self.text(text), LONGEST_SAYING)))
             case tree.Branch(choices):
                 for condition, body in choices:
                     if self._truth(condition):
@@ -102,10 +108,13 @@ class _Run(Scope):
         table.depth -= 1
         return carried_on
 
-    def _command(self, call: Call) -> Results:
+    def _command(self, call: Call, hint: str = "") -> Results:
         table = self.table
+        command = table.sitting.catalogue.find(table, call.name)
+        if hint and not (command or table.sitting.catalogue.shelves.out_of_reach(table, "macro", call.name)):
+            raise Refusal("I know no command called ", quote(call.name, 40), f". {hint}")
         before, hidden_before = len(table.results), table.hidden_commands
-        table.run(call, self)
+        table.run(call, self, command)
         return Results(table.results[before:], table.hidden_commands > hidden_before)
 
     def _items(self, among: Variable) -> list[Value]:
@@ -166,7 +175,9 @@ class _Run(Scope):
         value = self._settled(condition)
         if isinstance(value, bool):
             return value
-        if isinstance(value, Results) and value.each and "success" in value.each[-1] and not value.hidden:
+        if isinstance(value, Results) and isinstance(condition, Variable) and not value.hidden:
+            if not (value.each and "success" in value.each[-1]):
+                raise nothing_to_beat(condition)
             return bool(value.each[-1]["success"])
         scalar = self._scalar(value, condition)
         return fold(scalar) not in ("", "no", "false", "off") if isinstance(scalar, str) else bool(scalar)

@@ -3,17 +3,20 @@
 import contextlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
 
 from veneer_macros import limits
-from veneer_macros.errors import SetupError
+from veneer_macros.errors import SetupError, VeneerError
 from veneer_macros.files import is_macro_file, read_text
-from veneer_macros.language.macro_parser import Fault, faults_at, parse_file
+from veneer_macros.language.faults import Fault
+from veneer_macros.language.macro_parser import FAULTS_REPORTED, parse_past_faults
 from veneer_macros.language.macro_tree import Definition, MacroFile, Sort
 from veneer_macros.replies import code, quote
 from veneer_macros.scripting import lint
+from veneer_macros.scripting.doubts import Surroundings, doubts
 from veneer_macros.text import clean
 
 Commands = Mapping[str, Collection[str]]
@@ -34,23 +37,35 @@ def tidy(text: str) -> str:
 
 def shelve(file: MacroFile, commands: Commands, beside: Shelf) -> Shelf:
     """A file's definitions, once they are known to fit beside those already there."""
+    for fault in _misfits(file, commands, beside):
+        raise fault
+    return _shelf_of(file)
+
+
+def _shelf_of(file: MacroFile) -> Shelf:
+    return {(file.game, each.sort, each.name): each for each in file.definitions}
+
+
+def _misfits(file: MacroFile, commands: Commands, beside: Shelf) -> Iterator[Fault]:
     if file.game not in commands:
         games = ", ".join(filter(None, commands))
-        raise Fault(file.game_at, "There is no game called ", quote(file.game), f". The games are {games}.")
-    own: Shelf = {}
+        yield Fault(file.game_at, "There is no game called ", quote(file.game), f". The games are {games}.")
+        return
+    seen = set()
     for definition in file.definitions:
-        lint.require_free_name(definition, commands[file.game])
         key = (file.game, definition.sort, definition.name)
-        if key in own or key in beside:
-            where = "further up" if key in own else "in another file"
-            raise Fault(definition.at, code(definition.name), f" is already defined {where}. Rename one of them.")
-        own[key] = definition
-    whole = beside | own
-    for game in [file.game] if file.game else {"", *(key[0] for key in whole)}:
-        cleared: set[Definition] = set()
-        for definition in file.definitions:
-            lint.require_no_cycle(definition, partial(_resolve, whole, game), cleared)
-    return own
+        if lint.is_built_in(definition, commands[file.game]):
+            yield lint.name_taken(definition)
+        elif key in seen or key in beside:
+            where = "further up" if key in seen else "in another file"
+            yield Fault(definition.at, code(definition.name), f" is already defined {where}. Rename one of them.")
+        seen.add(key)
+    whole = beside | _shelf_of(file)
+    for game in [file.game] if file.game else sorted({"", *(key[0] for key in whole)}):
+        circles = list(lint.circles(file.definitions, partial(_resolve, whole, game)))
+        yield from circles
+        if circles:
+            break
 
 
 def _resolve(shelf: Shelf, game: str, _caller: Definition, sort: Sort, name: str) -> Definition | None:
@@ -61,11 +76,16 @@ def look_up(shelf: Shelf, game: str, sort: Sort, name: str) -> Definition | None
     return shelf.get((game, sort, name)) or shelf.get(("", sort, name))
 
 
+def _look_up_in_any(shelf: Shelf, games: list[str], sort: Sort, name: str) -> Definition | None:
+    return next(filter(None, (look_up(shelf, game, sort, name) for game in games)), None)
+
+
 class _Loaded(Struct):
     stamp: tuple[int, int] | None = None
-    source: str = ""
-    shelf: Shelf = {}
-    mistake: str = ""
+    shelf: Shelf = {}  # of its last good version
+    source: str = ""  # this and the rest are of its latest
+    file: MacroFile = MacroFile("", 0, ())
+    mistakes: list[str] = []
 
 
 class Library:
@@ -83,31 +103,31 @@ class Library:
         if stamps == {path: loaded.stamp for path, loaded in self._files.items()}:
             return []
         self._files = {path: self._files.get(path) or _Loaded() for path in stamps}
-        known = {loaded.mistake for loaded in self._files.values()}
+        known = set(self._mistakes())
         # Twice, and broken files again: a clash between two files may be mended in either.
         for _ in range(2):
             for path, loaded in self._files.items():
-                if loaded.stamp != stamps[path] or loaded.mistake:
+                if loaded.stamp != stamps[path] or loaded.mistakes:
                     loaded.stamp = stamps[path]
                     self._load(path, loaded)
         self.shelf = self._shelved()
-        return [loaded.mistake for loaded in self._files.values() if loaded.mistake and loaded.mistake not in known]
+        return [mistake for mistake in self._mistakes() if mistake not in known]
 
     def unknown_names(self, bundled: Shelf) -> Iterator[str]:
-        """Not fatal to loading, since a file may count on a room's macros."""
-        hints = {*(name for names in self._commands.values() for name in names), *(key[2] for key in self.shelf)}
+        """Commands, tables, arguments, skills and facts. Not fatal to loading: a file may count on a room's macros."""
+        latest = bundled | {
+            key: each for loaded in self._files.values() for key, each in _shelf_of(loaded.file).items()
+        }
         for path, loaded in self._files.items():
-            for (own_game, _, _), definition in loaded.shelf.items():
-                games = [own_game] if own_game else list(self._commands)
+            game = loaded.file.game
+            games = [game] if game else list(self._commands)
+            commands = {name for each in games for name in self._commands.get(each, ())}
+            around = Surroundings(game, commands, partial(_look_up_in_any, latest, games))
+            for definition in loaded.file.definitions if game in self._commands else ():
+                yield from (_located(path, loaded.source, fault) for fault in doubts(definition, around))
 
-                def is_known(sort: Sort, name: str, games: list[str] = games) -> bool:
-                    built_in = sort == "macro" and any(name in self._commands[game] for game in games)
-                    return built_in or any(
-                        look_up(shelf, game, sort, name) for shelf in (self.shelf, bundled) for game in games
-                    )
-
-                for fault in lint.unknown_names(definition, is_known, hints):
-                    yield _located(path, loaded.source, fault)
+    def _mistakes(self) -> Iterator[str]:
+        return (mistake for loaded in self._files.values() for mistake in loaded.mistakes)
 
     def _shelved(self, but: Path | None = None) -> Shelf:
         return {key: each for path, loaded in self._files.items() if path != but for key, each in loaded.shelf.items()}
@@ -122,17 +142,18 @@ class Library:
                     yield path, (status.st_mtime_ns, status.st_size)
 
     def _load(self, path: Path, loaded: _Loaded) -> None:
-        source = ""
+        loaded.source, loaded.file = "", MacroFile("", 0, ())
         try:
-            with faults_at(0):
-                limits.MACRO_FILE.check(loaded.stamp[1] if loaded.stamp else 0)
-            source = tidy(read_text(path))
-            loaded.shelf = shelve(parse_file(source), self._commands, self._shelved(but=path))
-            loaded.source, loaded.mistake = source, ""
-        except Fault as fault:
-            loaded.mistake = _located(path, source, fault)
-        except SetupError as error:
-            loaded.mistake = f"{path}:1:1: {error}"
+            limits.MACRO_FILE.check(loaded.stamp[1] if loaded.stamp else 0)
+            loaded.source = tidy(read_text(path))
+        except VeneerError as error:
+            loaded.mistakes = [f"{path}:1:1: {error}"]
+            return
+        loaded.file, faults = parse_past_faults(loaded.source)
+        faults += islice(_misfits(loaded.file, self._commands, self._shelved(but=path)), FAULTS_REPORTED)
+        loaded.mistakes = [_located(path, loaded.source, each) for each in sorted(faults, key=lambda each: each.at)]
+        if not faults:
+            loaded.shelf = _shelf_of(loaded.file)
 
 
 def _located(path: Path, source: str, fault: Fault) -> str:

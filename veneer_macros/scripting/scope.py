@@ -10,7 +10,7 @@ from veneer_macros import limits
 from veneer_macros.dice.expression import Chain, Dice, Expression, Group, Labelled, Negative, Number, Variable, summed
 from veneer_macros.errors import Refusal
 from veneer_macros.language.calls import Token, value_token
-from veneer_macros.language.macro_parser import VARIABLE
+from veneer_macros.language.grammar import VARIABLE
 from veneer_macros.language.vocabulary import closest, spelling
 from veneer_macros.language.words import Words
 from veneer_macros.replies import Span, code, quote
@@ -62,7 +62,9 @@ class Scope:
             return (value_token("quoted", value.name),)
         if isinstance(scalar := self.scalar(value, variable), bool | str):
             return (value_token("quoted", self.words(scalar, variable)),)
-        return (replace(value_token("amount", str(scalar), Number(int(scalar))), signed=scalar < 0),)
+        if isinstance(scalar, float):
+            return (value_token("word", str(scalar)),)  # as if typed, so what needs a whole number refuses it
+        return (replace(value_token("amount", str(scalar), Number(scalar)), signed=scalar < 0),)
 
     def expression(self, variable: Variable) -> Expression:
         value = self.value(variable)
@@ -75,7 +77,10 @@ class Scope:
         terms = [token.expression for token in self.tokens(variable)]
         if None in terms:
             raise Refusal(
-                _shown(variable), " is ", quote(self.words(value, variable), 40), ", where a number or dice are needed."
+                _shown(variable),
+                " is ",
+                quote(self.words(value, variable), 40),
+                ", where a whole number or dice are needed.",
             )
         whole = summed([term for term in terms if term is not None]) if len(terms) > 1 else terms[0] if terms else None
         if whole is None or isinstance(whole, Number):
@@ -146,6 +151,8 @@ class Scope:
             raise Refusal(_shown(variable), " is an NPC's number, which only a GM may read.")
         if variable.fact not in facts and variable.fact in self.table.game.flags:
             return False
+        if variable.fact in ("success", "dc", "margin") and "success" not in facts and "total" in facts:
+            raise nothing_to_beat(variable)
         return _look_up(facts, variable)
 
     def _charge(self, expression: Expression | int, depth: int) -> None:
@@ -165,10 +172,18 @@ class Scope:
             self._charge(each, depth + 1)
 
 
+def nothing_to_beat(variable: Variable) -> Refusal:
+    compared = code(f"${variable.name[:40]}.total >= 10")
+    return Refusal(
+        _shown(variable), " is neither yes nor no: there was nothing to beat. Give a DC, or write ", compared
+    )
+
+
 def _look_up(facts: Facts, variable: Variable) -> Scalar:
     for key in (variable.fact, "_".join(spelling(variable.fact))):
         if key in facts:
-            return facts[key]
+            fact = facts[key]
+            return int(fact) if isinstance(fact, float) and fact.is_integer() else fact
     close = closest(variable.fact, facts)
     known = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(facts)}." if 0 < len(facts) < 15 else ""
     raise Refusal(_shown(variable), f" is not a fact that is there. {known}".rstrip())

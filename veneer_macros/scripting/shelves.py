@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from veneer_macros.language.macro_parser import parse_file
+from veneer_macros.errors import Refusal
+from veneer_macros.language.macro_parser import parse_past_faults
 from veneer_macros.language.macro_tree import Definition, Sort
+from veneer_macros.replies import code
 from veneer_macros.scripting.library import Commands, Library, Shelf, bundled_folder, look_up
 from veneer_macros.session.entities import Script
 from veneer_macros.table.table import Table
@@ -26,11 +28,12 @@ def script_key(holder: str, sort: Sort | None = None, name: str = "") -> str:
 
 @lru_cache(maxsize=2048)
 def compiled(source: str) -> Definition:
-    return parse_file(source).definitions[0]
+    """One that a later release finds a fault in can still be shown, replaced and deleted."""
+    return parse_past_faults(source, 1)[0].definitions[0]
 
 
 def stored(table: Table, holder: str, sort: Sort, name: str) -> Definition | None:
-    script = table.session.get(Script, f"{holder}\t{sort}\t{name}")
+    script = table.session.get(Script, script_key(holder, sort, name))
     source = script and (script.sources.get(table.game.key) or script.sources.get(""))
     return compiled(source) if source else None
 
@@ -50,7 +53,7 @@ class Shelves:
     def find(self, table: Table, sort: Sort, name: str, for_shared: bool = False) -> Found | None:
         """A stored macro keeps its name even if a built-in command has it; a file's does not.
 
-        For a macro that others share, the player's own come last, so that they cannot stand in for its parts.
+        A macro or table that others share never finds the player's own, with which they could rig it.
         """
         if definition := stored(table, ROOM, sort, name):
             return Found(definition, "room")
@@ -58,10 +61,20 @@ class Shelves:
         built_in = sort == "macro" and name in self.commands[game]
         if not built_in and (definition := look_up(self.files.shelf, game, sort, name)):
             return Found(definition, "file")
-        own = stored(table, table.person, sort, name)
-        if not built_in and (for_shared or not own) and (definition := look_up(self.bundled, game, sort, name)):
+        if not for_shared and (definition := stored(table, table.person, sort, name)):
+            return Found(definition, "personal")
+        if not built_in and (definition := look_up(self.bundled, game, sort, name)):
             return Found(definition, "bundled")
-        return Found(own, "personal") if own else None
+        return None
+
+    def out_of_reach(self, table: Table, sort: Sort, name: str) -> Refusal | None:
+        """For a name that was not found: why, if it is there all the same."""
+        if table.in_shared_macro and stored(table, table.person, sort, name):
+            cause = " is your own, and what is shared cannot use it until a GM shares it too."
+            return Refusal(f"The {sort} ", code(name), cause, example=f"{sort} share {name} from @player")
+        if sort == "macro" and self.find(table, "table", name[:100], table.in_shared_macro):
+            return Refusal(code(name), " is a table.", example=f"draw {name}")
+        return None
 
     def names(self, table: Table, sort: Sort) -> dict[Origin, list[str]]:
         """Each name under the origin that wins it."""

@@ -4,11 +4,12 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from veneer_macros.replies import Span, name, spans
+from veneer_macros.replies import Span, code, name, spans
 from veneer_macros.session.journal import Entry
 
 PARTS_SHOWN = 24
 CHANGES_SHOWN = 60
+_SAYS: Span = ("plain", " says ")
 
 
 class Part(Struct):
@@ -19,10 +20,15 @@ class Part(Struct):
     changed_the_game: bool = False
 
 
+def saying(macro_name: str, words: Span) -> list[Span]:
+    return [code(macro_name), _SAYS, words]
+
+
 def _shortened(parts: list[Part]) -> list[Part]:
-    """The first and the last, and those that changed something, which a flood of words must not bury."""
+    """The last two, the changes, then commands before sayings: a flood of words must not bury a die or a change."""
     changes = [place for place, part in enumerate(parts) if part.changed_the_game][:CHANGES_SHOWN]
-    kept = sorted({*range(PARTS_SHOWN - 2), *changes, len(parts) - 2, len(parts) - 1})
+    commands_first = sorted(range(len(parts) - 2), key=lambda place: parts[place].spans[1:2] == [_SAYS])
+    kept = sorted({*commands_first[: PARTS_SHOWN - 2], *changes, len(parts) - 2, len(parts) - 1})
     shown = []
     for last, place in pairwise([-1, *kept]):
         shown += [Part(spans(f"… {place - last - 1:,} more …"))] * (place - last > 1) + [parts[place]]

@@ -56,11 +56,12 @@ def test_diplomacy_and_intimidate_go_against_wisdom(room):
             for race, size in {"gnome": 15, "dwarf": 8, "elf": 4, "troll": -4, "minotaur": -4}.items()
         ],
         *[(f"race {race}", size) for race, size in {"dragonkin": -8, "ogre": -8, "centaur": -8, "giant": -15}.items()],
+        *[("race dwarven", 8), ("race high elves", 4), ("race Gnomish", 15), ("size ogres", -8), ("size medium", 0)],
         *[("race human", 0), ("race half-elf", 0), ("race goblin, size gnome", 15), ("race giant, size human", 0)],
     ],
 )
 def test_size(room, fields, size):
-    room.ann(f"!set {fields}")
+    assert f"Size {size:+} (" in room.ann(f"!set {fields}")
     assert {room.ann(f"!check {skill}", 10)["total"] for skill in ("hide", "move silently", "intimidate")} == {
         10 + size
     }
@@ -75,6 +76,7 @@ def test_size(room, fields, size):
         *[
             ("hide full speed", 5),
             ("hide running", 20),
+            ("hide half speed", 0),
             ("hide attacking running full speed", 20),
             ("sneak attacking", 20),
         ],
@@ -204,6 +206,28 @@ def test_a_hidden_contest_leaves_nothing_to_find(duel):
     assert "713" not in duel.bob("!search @ann", 1, 2)
 
 
+@pytest.mark.parametrize(("sneak", "detect"), [("hide", "search"), ("sneak", "listen")])
+def test_a_hidden_roll_never_leaves_an_older_total_standing(room, sneak, detect):
+    room.gm("!gm add @gm")
+    room.ann(f"!{sneak}", 19)
+    assert "Try !unhide" in room.refuses("ann", f"!blind {sneak}").private["ann"]
+    room.refuses("bob", "!unhide @ann")
+    room.ann("!unhide")
+    room.ann(f"!blind {sneak}", 2)
+    assert room.bob(f"!{detect} @ann", 10, 7)["dc"] == 7
+
+
+@pytest.mark.parametrize("typed", ["pickpocket @ann", "bluff me", "hide @bob Mira", "check ride vs ride @ann"])
+def test_nobody_opposes_themselves(room, typed):
+    assert "their own check" in room.refuses("ann", f"!{typed}")
+
+
+def test_judge_finds_a_lie_only_in_a_bluff(room):
+    room.ann("!persuade @bob", 10)
+    assert "hunch whether it is sincere" in room.bob("!judge @ann", 11)
+    assert "something is false" in room.ann("!bluff @bob", 10, 11)
+
+
 @pytest.mark.parametrize("typed", ["check hide @bob", "check escape vs athletics @bob", "pickpocket @bob small"])
 def test_odds_of_a_contest_equal_playing_every_roll(room, typed):
     room.ann("!set agi 14")
@@ -220,7 +244,12 @@ def test_why_explains_a_contest(room):
 
 @pytest.mark.parametrize(
     ("typed", "dc"),
-    [("jump 12 running", 12), ("climb brick wall", 25), ("swim", 10), ("swim rough", 15), ("tame 2", 17)],
+    [
+        *[("jump 12 running", 12), ("jump 12ft running start", 12), ("jump 12'", 24), ("jump (12+2)", 28)],
+        *[("climb brick wall", 25), ("climb up a rope", 15), ("climb rough", 20), ("tame 2", 17), ("tame level 3", 18)],
+        *[("swim", 10), ("swim rough", 15), ("swim rough water", 15), ("swim +1 rough", 15), ("swim dc 12", 12)],
+        *[("search for illusion rank 2", 27), ("swim adv dis", 10)],
+    ],
 )
 def test_short_forms(room, typed, dc):
     assert room.ann(f"!{typed}", 5)["dc"] == dc

@@ -85,6 +85,12 @@ def test_a_level_brings_points_and_ends_creation(room):
 
 def test_a_slip_in_a_race_is_not_taken_for_another_race(room):
     assert "Did you mean gnome" in room.refuses("ann", "!set race gnom")
+    assert "Did you mean dwarf" in room.refuses("ann", "!set race hill dwarvs")
+
+
+@pytest.mark.parametrize("size", ["small", "Large", "-4"])
+def test_a_size_is_a_race(room, size):
+    assert "gnome +15" in room.refuses("ann", f"!set size {size}")
 
 
 def test_an_export_rebuilds_the_sheet(room):

@@ -42,6 +42,15 @@ def test_a_task_needs_one_more_than_its_dc(room, skill, task, dc):
     [
         ("athletics smooth dc 5", "cannot be climbed"),
         ("athletics rope ledge", "two tasks"),
+        ("athletics tree", "Its tasks are terrain, calm water, rough water, ledge,"),
+        ("history gossip", "Its tasks are common, trivia, scholarly and secrets."),
+        ("hide quickly", "It takes half speed, full speed,"),
+        ("athletics climb", "what there is to climb. Its tasks are ledge, rope,"),
+        *[
+            (typed, "space before a modifier")
+            for typed in ("acrobacy jump 12+2", "search traps 22-1", "pottery gear d8+1")
+        ],
+        ("pottery object worth 30+2", "space before a modifier"),
         ("athletics rope @bob", "takes no target"),
         ("athletics @bob", "no usual opponent"),
         ("acrobacy jump", "the feet. Try !check acrobacy jump 3"),
@@ -89,7 +98,32 @@ def test_difficult_terrain_halves_speed(room):
 @pytest.mark.parametrize(("feet", "damage"), [(0, 0), (18, 0), (19, 1)])
 def test_a_fall(room, feet, damage):
     room.ann("!set agi 12, acrobacy 3")
-    assert room.ann(f"!fall {feet}")["damage"] == damage
+    assert {room.ann(f"!fall {feet}{unit}")["damage"] for unit in ("", " feet", "ft")} == {damage}
+
+
+def test_a_short_form_does_not_sum_its_number_either(room):
+    assert "write (12+2)" in room.refuses("ann", "!jump 12+2")
+
+
+@pytest.mark.parametrize(("typed", "patient"), [("bleeding @bob", "Bjorn"), ("@ann dc 10", "Mira")])
+def test_a_nurse_can_name_the_patient(room, typed, patient):
+    assert room.ann(f"!check nurse {typed}", 11).text.endswith(f"DC 10: success. In their care: {patient}.")
+
+
+@pytest.mark.parametrize(("needed", "face", "outcome"), [(18, 19, "failure"), (18, 20, "success"), (9, 2, "success")])
+def test_an_npc_borrows_a_score_without_showing_its_own(room, needed, face, outcome):
+    room.gm("!npc Guard str 13")
+    said = room.gm(f"!as Guard check umd attribute str {needed}", face)
+    assert said.text.endswith(f"Device [{face}] +0 = {face} for STR {needed}: {outcome}")
+    assert "13" not in room.bob("!why")
+
+
+def test_rules_tells_of_a_changed_switch(room):
+    room.gm("!config budget on")
+    assert "this room" not in room.ann("!rules")
+    room.gm("!config ties meet")
+    for typed in ("!rules", "!rules checks"):
+        assert "But this room has set ties to meet" in room.ann(typed)
 
 
 @pytest.mark.parametrize(("situations", "total"), [("bareback", 5), ("unsuited", 5), ("bareback unsuited", 5)])
@@ -97,7 +131,10 @@ def test_a_poor_mount_costs_five_once(room, situations, total):
     assert room.ann(f"!check ride leap {situations}", 10)["total"] == total
 
 
-@pytest.mark.parametrize(("worth", "cost"), [("9", 3), ("10", 3.34), ("0.5 gp", 0.17), ("(2*15)", 10)])
+@pytest.mark.parametrize(
+    ("worth", "cost"),
+    [("9", 3), ("10", 3.34), ("0.5 gp", 0.17), ("(2*15)", 10), ("1,000", 333.34), ("1,500.30gp", 500.1), ("30,", 10)],
+)
 def test_crafting_time_and_cost(room, worth, cost):
     assert room.ann(f"!check weaving worth {worth} magic 5", 2).facts("minutes", "cost") == (300, cost)
 

@@ -44,3 +44,9 @@ def test_initiative_uses_the_sheets_number(table):
 def test_each_games_sheets_are_kept(table):
     table.gm("!game thin")
     assert table.ann("!sheet")["name"] == "Asha"
+
+
+def test_hp_as_a_number_points_to_a_counter(empty_room):
+    empty_room.gm("!game freeform")
+    assert "type !set hp off and !counter hp 10" in empty_room.ann("!new Kit, hp 10")
+    empty_room.ann("!set hp off\n!counter hp 10")

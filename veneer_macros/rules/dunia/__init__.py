@@ -1,6 +1,6 @@
 """Dunia: the skill rules of the role-playing game of that name."""
 
-from veneer_macros.rules.dunia import check, growth, numbers, sheet, topics
+from veneer_macros.rules.dunia import check, growth, numbers, sheet, stealth, topics
 from veneer_macros.table.game import Combat, Game
 
 GAME = Game(
@@ -21,5 +21,5 @@ GAME = Game(
     ),
     flags={"hunch", "intent", "noticed", "words", "backfire"},
     switches=numbers.SWITCHES,
-    commands=(growth.train, growth.levelup),
+    commands=(growth.train, growth.levelup, stealth.unhide),
 )

@@ -20,6 +20,7 @@ _PROCEDURES: dict[str, Callable[[Trial], None]] = {
     "Judge": social.judge,
     "Listen": stealth.listen,
     "Move Silently": stealth.sneak,
+    "Nurse": feats.nurse,
     "Perform": social.perform,
     "Ride": feats.ride,
     "Search": stealth.search,

@@ -25,6 +25,8 @@ class Task(Struct, eq=False, forbid_unknown_fields=True, rename={"easier": "with
     bonus_action: bool = False
     only: str = ""
     also: list[str] = []
+    verb: str = ""
+    usual: bool = False
     hint: str = ""
     won: str = ""
     lost: str = ""
@@ -51,6 +53,8 @@ class Family(Struct, eq=False, forbid_unknown_fields=True):
     also: list[str] = []
     starred: bool = False
     sized: bool = False
+    patient: bool = False  # someone named is cared for, not opposed
+    fillers: list[str] = []
     specialisations: list[str] = []
     other_scores: dict[str, str] = {}
     tasks: dict[str, Task] = {}
@@ -104,6 +108,8 @@ def _language(language: str) -> Skill:
 
 SCORES: dict[str, str] = _FACTS["scores"]
 SIZES: dict[str, int] = _FACTS["sizes"]
+RACES = {each: race for race in SIZES for each in (race, f"{race}s", *_FACTS["other_race_names"].get(race, ()))}
+VAGUE_SIZES: list[str] = _FACTS["vague_sizes"]
 MEALS: dict[str, int] = _FACTS["meals"]
 REWARDS: dict[str, int] = _FACTS["rewards"]
 FAMILIES = {name: _family(name, facts) for name, facts in _FACTS["skills"].items()}

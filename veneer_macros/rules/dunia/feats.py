@@ -1,4 +1,4 @@
-"""Climbing, falling, riding, crafting and magic devices."""
+"""Climbing, falling, riding, nursing, crafting and magic devices."""
 
 from decimal import ROUND_CEILING, Decimal
 
@@ -6,7 +6,7 @@ from veneer_macros.dice.expression import Dice
 from veneer_macros.dice.rolling import evaluate
 from veneer_macros.dice.wording import word
 from veneer_macros.errors import Refusal
-from veneer_macros.replies import spans, total, verdict
+from veneer_macros.replies import joined, name, spans, total, verdict
 from veneer_macros.rules.checks import Obstacle
 from veneer_macros.rules.dunia import facts, numbers
 from veneer_macros.rules.dunia.trial import Trial
@@ -44,6 +44,12 @@ def ride(trial: Trial) -> None:
     if trial.request.task and trial.request.task.bonus_action and trial.actor.fight:
         trial.take_bonus_action()
     trial.roll()
+
+
+def nurse(trial: Trial) -> None:
+    trial.roll()
+    if patients := trial.request.patients:
+        trial.add({}, "In their care: ", joined(name(each.name) for each in patients), ".")
 
 
 def craft(trial: Trial) -> None:
@@ -110,10 +116,11 @@ def _borrow_a_score(trial: Trial) -> None:
     trial.roll_against([Obstacle(BORROWED_ABOVE + needed - score, f"{label} {needed}, DC")] if needed > score else [])
     effective = score + max(trial.thrown.total - BORROWED_ABOVE, 0)
     trial.table.reasons.append(f"Each point above {BORROWED_ABOVE} adds to the score")
-    enough = [] if trial.verdicts else spans(": ", verdict(True))
-    trial.add(
-        {"effective": effective, "success": effective >= needed, "backfire": False},
-        f"{label} counts as {effective}",
-        enough,
-        ".",
-    )
+    trial.add({"effective": effective, "success": effective >= needed, "backfire": False})
+    if trial.actor.owner:
+        trial.add({}, f"{label} counts as {effective}", [] if trial.verdicts else spans(": ", verdict(True)), ".")
+    else:
+        # The DC or the sum would each give an NPC's score away.
+        for judged in trial.verdicts:
+            judged.spans.clear()
+        trial.thrown.spans += spans(f" for {label} {needed}: ", verdict(effective >= needed))

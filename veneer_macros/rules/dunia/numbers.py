@@ -1,5 +1,6 @@
 """From a sheet to its modifiers, languages and budget."""
 
+from veneer_macros.language.vocabulary import spelling
 from veneer_macros.rules.dunia import facts
 from veneer_macros.rules.dunia.facts import COMMON, FLUENT, Skill
 from veneer_macros.session.entities import Character, Settings
@@ -32,18 +33,22 @@ def level(character: Character) -> int:
     return int(character.sheet.get("level", 1))
 
 
-def is_a(character: Character, field: str, kind: str) -> bool:
-    return kind_of(character, field) == kind
+def kind_named(text: str) -> str:
+    """The last word, so that high elves are elves. A half-elf is not."""
+    words = spelling(text)
+    return facts.RACES.get(words[-1], words[-1]) if words and "half" not in words else ""
 
 
 def kind_of(character: Character, field: str) -> str:
-    """The last word, so that a high elf is an elf. A half-elf is not."""
-    words = str(character.sheet.get(field, "")).lower().replace("-", " ").split()
-    return words[-1] if words and "half" not in words else ""
+    return kind_named(str(character.sheet.get(field, "")))
+
+
+def sized_as(character: Character) -> str:
+    return kind_of(character, "size" if "size" in character.sheet else "race")
 
 
 def size(character: Character) -> int:
-    return facts.SIZES.get(kind_of(character, "size" if "size" in character.sheet else "race"), 0)
+    return facts.SIZES.get(sized_as(character), 0)
 
 
 def is_tongue(character: Character, language: Skill) -> bool:

@@ -17,9 +17,10 @@ from veneer_macros.language.words import Words
 from veneer_macros.replies import name
 from veneer_macros.rules.dunia import facts, sheet
 from veneer_macros.rules.dunia.facts import Family, Situation, Skill, Task
-from veneer_macros.rules.parts import Parts, read_parts
-from veneer_macros.table import people
+from veneer_macros.rules.parts import Parts, at_a_character, read_lone_number, read_parts
+from veneer_macros.session.entities import Character
 from veneer_macros.table.table import Table
+from veneer_macros.text import listed
 
 _SCORE_NAMES = {each: key for key, full_name in facts.SCORES.items() for each in (key, full_name)}
 _SCORES = Vocabulary("score", _SCORE_NAMES)
@@ -36,6 +37,9 @@ _SKILLS: Vocabulary[Skill | Family | str] = Vocabulary(
     CHECK_WORDS,
     help_topic="rules skills",
 )
+_FEET = re.compile(r"([0-9]{1,7})(?:ft\.?|feet|foot|')")
+_PRICE = re.compile(r"((?:[0-9]{1,3}(?:,[0-9]{3}){1,2}|[0-9]{1,9})(?:\.[0-9]{1,4})?)(?:gp)?")
+_ARTICLES = ("a", "an", "the")
 _SPEAKING = ("Bluff", "Diplomacy", "Perform")
 
 
@@ -48,10 +52,24 @@ class Request(Struct):
     language: Skill | None = None
     worth: Decimal | None = None
     score: str = ""
+    verb: str = ""
+    patients: list[Character] = []
 
     @property
     def task_name(self) -> str:
         return self.task.name if self.task else ""
+
+    def tasks(self) -> list[Task]:
+        """Those that it could still name."""
+        tasks = self.skill.family.tasks.values()
+        return [each for each in tasks if each.only in ("", self.skill.specialisation) and self.verb in ("", each.verb)]
+
+    def choices(self) -> str:
+        kinds = {
+            "Its tasks are": [each.name for each in self.tasks()],
+            "It takes": list(self.skill.family.situations),
+        }
+        return " ".join(f"{start} {listed(names, 'and')}." for start, names in kinds.items() if names)
 
     def example(self) -> str:
         task = self.task
@@ -70,14 +88,30 @@ def read_request(table: Table, words: Words) -> Request:
     if isinstance(skill, Family):
         raise sheet.which(skill)
     request = Request(skill)
-    request.parts = read_parts(table, words, _OPPOSING, lambda words, _parts: _read_own_part(table, words, request))
+    verbs = {task.verb for task in skill.family.tasks.values()}
+    request.verb = next((each.key for each in words.tokens if each.kind == "word" and each.key in verbs), "")
+    request.parts = parts = read_parts(
+        table,
+        words,
+        _OPPOSING,
+        lambda words, _parts: _read_own_part(table, words, request),
+        request.choices(),
+        targets_oppose=not skill.family.patient,
+    )
+    if skill.family.patient and parts.defence is None:
+        request.patients, parts.targets = parts.targets, []
+    if request.verb and not (request.task or parts.targets) and parts.dc is None:
+        request.task = next((each for each in request.tasks() if each.usual), None)
+        if request.task is None:
+            raise Refusal(f"Say what there is to {request.verb}. {request.choices()}")
     _require_complete(request)
     return request
 
 
 @cache
-def _own_words(family: Family) -> Vocabulary[Task | Situation]:
-    tasks = {each: task for task in family.tasks.values() for each in (task.name, *task.also)}
+def _own_words(family: Family, verb: str) -> Vocabulary[Task | Situation]:
+    fitting = [task for task in family.tasks.values() if verb in ("", task.verb)]
+    tasks = {each: task for task in fitting for each in (task.name, *task.also)}
     return Vocabulary("task", {**tasks, **family.situations}, CHECK_WORDS)
 
 
@@ -87,11 +121,12 @@ def _read_own_part(table: Table, words: Words, request: Request) -> bool:
         request.language = sheet.LANGUAGES.require(words, typos=True)
     elif family.name == "Craft" and words.keyword(("worth",)):
         request.worth = _read_worth(words)
-    elif (found := _take_own_word(table, words, _own_words(family))) is None:
-        token = words.peek()
-        if not (token and token.kind == "amount" and request.task and request.task.number and request.number is None):
-            return False
+    elif _skip_filler(table, words, request):
+        pass
+    elif request.task and request.task.number and request.number is None and _at_a_number(words, request.task):
         request.number = _read_number(words, request)
+    elif (found := _take_own_word(table, words, _own_words(family, request.verb))) is None:
+        return False
     elif isinstance(found, Situation):
         request.situations[found.name] = found
     else:
@@ -99,14 +134,18 @@ def _read_own_part(table: Table, words: Words, request: Request) -> bool:
     return True
 
 
+def _skip_filler(table: Table, words: Words, request: Request) -> bool:
+    fillers, token = request.skill.family.fillers, words.peek()
+    if not token or token.kind != "word" or token.key not in (request.verb, *fillers, *(_ARTICLES if fillers else ())):
+        return False
+    return not at_a_character(table, words) and bool(words.take())
+
+
 def _take_own_word(table: Table, words: Words, own: Vocabulary[Task | Situation]) -> Task | Situation | None:
     """A character's name wins over an abbreviation or a typo, but not over the word itself."""
     if (exact := own.take(words, exact=True)) or not own.values:
         return exact
-    start = words.at
-    is_someone = people.take_character(table, words) is not None
-    words.at = start
-    if is_someone or not (own.look(words).values or own.look_for_typo(words).values):
+    if at_a_character(table, words) or not (own.look(words).values or own.look_for_typo(words).values):
         return None
     return own.require(words, typos=True)
 
@@ -119,9 +158,15 @@ def _take_task(words: Words, request: Request, task: Task) -> None:
     request.task = task
     if task.name == "attribute":
         request.score = _SCORES.require(words, example=request.example())
-    token = words.peek()
-    if (task.number or task.range) and token and token.kind == "amount" and not token.signed:
+    if (task.number or task.range) and _at_a_number(words, task):
         request.number = _read_number(words, request)
+
+
+def _at_a_number(words: Words, task: Task) -> bool:
+    token = words.peek()
+    if token is None or token.signed:
+        return False
+    return token.kind == "amount" or (task.number == "feet" and _FEET.fullmatch(token.key) is not None)
 
 
 def _read_number(words: Words, request: Request) -> int:
@@ -130,8 +175,9 @@ def _read_number(words: Words, request: Request) -> int:
     if request.task.name == "gear" and isinstance(die := token.expression, Dice) and not die.modifiers:
         words.take()
         return survey(die)[1]  # a weapon's die counts as its highest face
-    number = words.number(f"The task {request.task}", request.example())
-    words.keyword(("feet", "foot", "ft"))
+    if feet := _FEET.fullmatch(token.key):
+        words.take()
+    number = int(feet[1]) if feet else read_lone_number(words, f"The number for {request.task}", request.example())
     if number < 0:
         raise Refusal(f"The task {request.task} takes a number from 0 up.", example=request.example())
     limits.SHEET_NUMBER.check(number)
@@ -139,12 +185,13 @@ def _read_number(words: Words, request: Request) -> int:
 
 
 def _read_worth(words: Words) -> Decimal:
-    token = words.peek()
-    if token and (price := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,4})?)(?:gp)?", token.key)):
-        words.take()
-        worth = Decimal(price[1])
+    for length in (5, 3, 1):  # each comma of 1,000,000 is a token
+        if words.peek(length - 1) and (price := _PRICE.fullmatch(words.phrase(length).lower())):
+            words.at += length
+            worth = Decimal(price[1].replace(",", ""))
+            break
     else:
-        worth = Decimal(words.number("An item's worth", "check smithing object worth 30"))
+        worth = Decimal(read_lone_number(words, "An item's worth", "check smithing object worth 30"))
     words.keyword(("gp", "gold"))
     if worth < 0:
         raise Refusal("An item's worth is 0 or more.")

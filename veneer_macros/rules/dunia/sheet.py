@@ -20,6 +20,7 @@ UNFINISHED: dict[str, Family] = {
     **dict.fromkeys(("language", "speak language"), facts.SPEAK_LANGUAGE),
 }
 """Names that need a specialisation after them."""
+SIZES_IN_WORDS = ", ".join(f"{race} {size:+}" for race, size in facts.SIZES.items())
 
 
 def which(family: Family) -> Refusal:
@@ -53,10 +54,17 @@ def _read_race(words: Words) -> str:
     """A slip would silently cost the size that goes with it."""
     quoted = (token := words.peek()) and token.kind == "quoted"
     race = _read_words(words)
-    close = [] if quoted or race.lower() in facts.SIZES else closest(race.lower(), facts.SIZES)
-    if close:
-        raise Refusal("Did you mean ", close[0], "? If not, put ", quote(race), " in quotes.")
+    kind = numbers.kind_named(race)
+    if not quoted and kind not in facts.SIZES and (close := closest(kind, facts.RACES)):
+        raise Refusal("Did you mean ", facts.RACES[close[0]], "? If not, put ", quote(race), " in quotes.")
     return race
+
+
+def _read_size(words: Words) -> str:
+    token = words.peek()
+    if token and (token.kind == "amount" or token.key in facts.VAGUE_SIZES):
+        raise Refusal(f"Dunia gives a size by a race: {SIZES_IN_WORDS}, or human for 0.", example="set size dwarf")
+    return _read_race(words)
 
 
 def _unfinished(key: str, family: Family) -> Field:
@@ -71,7 +79,7 @@ _ABOUT = [
     sheets.number_field("level", "level", 1, 1, HIGHEST),
     Field("race", "race", sheets.ABSENT, _read_race),
     Field("class", "class", sheets.ABSENT, _read_words),
-    Field("size", "size", sheets.ABSENT, _read_race),
+    Field("size", "size", sheets.ABSENT, _read_size),
     Field("tongue", "tongue", sheets.ABSENT, lambda words: LANGUAGES.require(words).label),
 ]
 SKILL_FIELDS = {
@@ -99,6 +107,9 @@ def validate(table: Table, before: Character, after: Character) -> None:
         left = numbers.points_left(after)
         if left < min(numbers.points_left(before), 0):
             raise Refusal(f"That overspends the skill points by {-left}. Nothing was changed.", example="rules points")
+    if after.owner and any(before.sheet.get(key) != after.sheet.get(key) for key in ("race", "size")):
+        size = numbers.size(after)
+        table.say(f"Size {size:+} ({numbers.sized_as(after) if size else 'as a human'})")
 
 
 def sheet_facts(character: Character, settings: Settings) -> Facts:

@@ -11,6 +11,8 @@ from veneer_macros.table import encounters
 HUNCH_WITHIN = 5
 UNFLUENT = -2
 _TRICKS = ("bluff", "intimidate")
+_SEEN_THROUGH = " has a hunch that something is false", " can tell the true intent"
+_WEIGHED_UP = " has a hunch whether it is sincere", " can tell what they really want"
 _REWARDS = {
     "booed": "The crowd boos.",
     "copper": "It earns coppers.",
@@ -56,13 +58,12 @@ def intimidate(trial: Trial) -> None:
 
 
 def judge(trial: Trial) -> None:
-    tricked_by: set[str] = set()
+    answered: dict[str, str] = {}  # the skill that each target used
 
     def against(target: Character) -> Obstacle:
         last = trial.recall(target, f"on {trial.actor.id}")
         skill_key, total = next(iter(last.items()), ("bluff", None))
-        if skill_key in _TRICKS:
-            tricked_by.add(target.id)
+        answered[target.id] = skill_key
         return (
             trial.contest(target, "bluff")
             if total is None
@@ -72,9 +73,9 @@ def judge(trial: Trial) -> None:
     trial.roll(against)
     for verdict in trial.verdicts:
         if target := verdict.obstacle.whose:
-            trick = target.id in tricked_by or (trial.parts.defence is not None and trial.parts.defence.key in _TRICKS)
+            skill_key = trial.parts.defence.key if trial.parts.defence else answered.get(target.id, "")
             ahead = max(trial.thrown.total - verdict.dc, 1) if verdict.success else 0
-            _see_through(trial, verdict, trial.actor, target, ahead, trick)
+            _see_through(trial, verdict, trial.actor, target, ahead, skill_key)
 
 
 def perform(trial: Trial) -> None:
@@ -93,17 +94,18 @@ def after_any_charisma_check(trial: Trial) -> None:
             trial.remember(f"on {target.id}", {skill.key: trial.thrown.total})
             if isinstance(verdict.obstacle.dc, Attempt) and verdict.obstacle.dc.label == "Judge":
                 ahead = 0 if verdict.success else max(verdict.dc - trial.thrown.total, 0)
-                _see_through(trial, verdict, target, trial.actor, ahead, skill.key in _TRICKS)
+                _see_through(trial, verdict, target, trial.actor, ahead, skill.key)
 
 
 def _see_through(
-    trial: Trial, verdict: Verdict, judging: Character, judged: Character, ahead: int, trick: bool
+    trial: Trial, verdict: Verdict, judging: Character, judged: Character, ahead: int, skill_key: str
 ) -> None:
     verdict.facts |= {"hunch": 0 < ahead <= HUNCH_WITHIN, "intent": ahead > HUNCH_WITHIN}
     if not ahead:
         return
-    sees = " has a hunch that something is false" if ahead <= HUNCH_WITHIN else " can tell the true intent"
-    immune = trick and _share_a_fight(judging, judged) and not trial.table.hidden_from_room
+    hunch, intent = _SEEN_THROUGH if skill_key == "bluff" else _WEIGHED_UP
+    sees = hunch if ahead <= HUNCH_WITHIN else intent
+    immune = skill_key in _TRICKS and _share_a_fight(judging, judged) and not trial.table.hidden_from_room
     if immune:
         encounters.mark(trial.table, judging.id, {f"immune {judged.id}": 1})
         encounters.mark_turn(trial.table, encounters.standing(judging).encounter, {})

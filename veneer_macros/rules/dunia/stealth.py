@@ -1,12 +1,16 @@
 """Hiding, finding, listening and stealing."""
 
 from veneer_macros.errors import Refusal
+from veneer_macros.language.words import Words
 from veneer_macros.replies import name
 from veneer_macros.rules import checks
 from veneer_macros.rules.checks import Obstacle
 from veneer_macros.rules.dunia import facts, numbers
-from veneer_macros.rules.dunia.trial import WATCHED_BY, Trial
-from veneer_macros.session.entities import Character
+from veneer_macros.rules.dunia.trial import WATCHED_BY, Trial, memo_key
+from veneer_macros.session.entities import Character, Memo
+from veneer_macros.table import people, rights
+from veneer_macros.table.command import command
+from veneer_macros.table.table import Table
 
 WORDS_BEYOND_DC = 10
 SLEIGHT_IN_A_FIGHT = -20
@@ -14,8 +18,25 @@ SLEIGHT_IN_A_FIGHT = -20
 
 def sneak(trial: Trial) -> None:
     key = trial.request.skill.key
+    if trial.table.hidden_from_room and trial.recall(trial.actor, key):
+        # A hidden command changes nothing, so searches would go on against a total that no longer holds.
+        raise Refusal(
+            name(trial.actor.name),
+            f"'s last {trial.request.skill} is remembered, and a hidden roll cannot replace it. Drop it first.",
+            example="unhide",
+        )
     trial.roll(lambda watcher: trial.contest(watcher, WATCHED_BY[key]))
     trial.remember(key, {"total": trial.thrown.total})
+
+
+@command("unhide [@who]", "Comes out of hiding: the remembered Hide and Move Silently totals are dropped.", "unhide")
+def unhide(table: Table, words: Words) -> None:
+    character = people.named_or_own(table, words)
+    rights.require_control(table, character)
+    remembered = [key for skill in WATCHED_BY if table.session.get(Memo, key := memo_key(character, skill))]
+    for key in remembered:
+        table.session.delete(Memo, key)
+    table.say(name(character.name), "'s totals are dropped." if remembered else " has no remembered total.")
 
 
 def _detect(trial: Trial, sneaking: str) -> None:
@@ -29,9 +50,8 @@ def _detect(trial: Trial, sneaking: str) -> None:
 
 def search(trial: Trial) -> None:
     actor = trial.actor
-    if trial.request.task_name == "traps" and not (
-        numbers.is_a(actor, "race", "dwarf") or numbers.is_a(actor, "class", "rogue")
-    ):
+    finds_traps = numbers.kind_of(actor, "race") == "dwarf" or numbers.kind_of(actor, "class") == "rogue"
+    if trial.request.task_name == "traps" and not finds_traps:
         raise Refusal("Only a dwarf or a rogue can search for traps.")
     _detect(trial, "hide")
 

@@ -2,6 +2,7 @@
 
 from veneer_macros.rules.dunia import facts
 from veneer_macros.rules.dunia.facts import Family, Task
+from veneer_macros.rules.dunia.sheet import SIZES_IN_WORDS
 
 
 def _task(task: Task) -> str:
@@ -25,7 +26,7 @@ def _about(family: Family) -> str:
         said.append(f"Each is a skill of its own: {', '.join(family.specialisations)}.")
     if family.tasks:
         said.append(f"Tasks and DCs: {', '.join(map(_task, family.tasks.values()))}.")
-    if modifiers := [f"{each} {each.adds:+}" for each in family.situations.values() if each.adds]:
+    if modifiers := [f"{each} {each.adds:+}" for each in family.situations.values() if each.adds or each.group]:
         said.append(f"Modifiers: {', '.join(modifiers)}.")
     if family.starred:
         said.append("After creation, its first point needs a teacher or manual.")
@@ -47,9 +48,7 @@ TOPICS = {
     "A starred skill's first point then needs a teacher or manual.",
     "skills": "; ".join(f"{score.upper()}: {_skills_under(score)}" for score in facts.SCORES) + ". * is starred.",
     "languages": f"{facts.SPEAK_LANGUAGE.about} They are {', '.join(each.label for each in facts.LANGUAGES)}.",
-    "sizes": "Size adds to Hide, Move Silently and Intimidate: "
-    + ", ".join(f"{race} {size:+}" for race, size in facts.SIZES.items())
-    + "; any other is 0.",
+    "sizes": f"Size adds to Hide, Move Silently and Intimidate: {SIZES_IN_WORDS}; any other is 0.",
     "fights": "Initiative is a d20 plus the AGI modifier. Feint, demoralize, Sleight of Hand and a quick mount are "
     "bonus actions: one a turn, on your own turn. Use counters and effects for the rest.",
 }

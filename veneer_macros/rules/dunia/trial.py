@@ -18,6 +18,10 @@ WATCHED_BY = {"hide": "search", "move silently": "listen"}
 """The watcher needs strictly more, so here alone the actor wins a tied contest."""
 
 
+def memo_key(whose: Character, what: str) -> str:
+    return f"{whose.id} {what}"
+
+
 class Trial:
     thrown: Thrown
     verdicts: list[Verdict]
@@ -106,10 +110,10 @@ class Trial:
         self.table.say(*said, by=self.actor)
 
     def remember(self, what: str, marks: Marks) -> None:
-        self.table.session.put(f"{self.actor.id} {what}", Memo(marks))
+        self.table.session.put(memo_key(self.actor, what), Memo(marks))
 
     def recall(self, whose: Character, what: str) -> Marks:
-        memo = self.table.session.get(Memo, f"{whose.id} {what}")
+        memo = self.table.session.get(Memo, memo_key(whose, what))
         return memo.marks if memo else {}
 
     def _bonus_mark(self) -> str:

@@ -19,7 +19,7 @@ GAME = Game(
         "checks": "A check is a d20 plus a number from your sheet, and succeeds if it matches the DC. Against someone "
         "else, both roll, and you need the higher total. Natural 1 and 20 mean nothing.",
         "sheets": "A sheet holds any named whole numbers. Put a comma after the character's name. "
-        "NAME off removes one.",
+        "NAME off removes one. For what goes up and down, such as hp, make a counter instead.",
         "fights": "Initiative is a d20 plus the sheet's initiative, if it has one. "
         "Use counters and effects for the rest.",
     },

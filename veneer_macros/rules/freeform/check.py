@@ -8,7 +8,7 @@ from veneer_macros.replies import name, quote
 from veneer_macros.rules import checks
 from veneer_macros.rules.checks import Attempt, Obstacle
 from veneer_macros.rules.freeform.sheet import stats, total_of
-from veneer_macros.rules.parts import Parts, read_parts
+from veneer_macros.rules.parts import Parts, at_a_character, read_parts
 from veneer_macros.session.entities import Character
 from veneer_macros.table import people
 from veneer_macros.table.table import Table
@@ -23,10 +23,7 @@ class _OpposingStat:
     def take(self, words: Words) -> str | None:
         taken: list[Token] = []
         while (token := words.peek()) and token.kind in ("word", "quoted") and token.key not in CHECK_WORDS:
-            start = words.at
-            is_someone = people.take_character(self._table, words) is not None
-            words.at = start
-            if is_someone:
+            if at_a_character(self._table, words):
                 break
             taken.append(words.take())
         return " ".join(token.key for token in taken)[:60] or None

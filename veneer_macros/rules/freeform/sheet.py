@@ -15,6 +15,7 @@ from veneer_macros.table.sheets import ABSENT, bonus_key
 from veneer_macros.table.table import Table
 
 _RESERVED = CHECK_WORDS | {"name", "bonus", "off", "me"}
+_OFTEN_COUNTERS = ("hp", "hit points", "hitpoints", "mp", "mana", "ammo")
 
 
 def stats(character: Character) -> Vocabulary[str]:
@@ -59,11 +60,15 @@ def _read_number(words: Words) -> Value:
     return number
 
 
-def validate(_table: Table, _before: Character, after: Character) -> None:
+def validate(table: Table, before: Character, after: Character) -> None:
     limits.FIELDS.check(len(after.sheet))
     for key in after.sheet:
         if key.replace(" ", "_") in after.counters:
             raise Refusal(quote(key), " is a counter of ", name(after.name), "'s.", example=f"adjust {key} +1")
+    for key in _OFTEN_COUNTERS:
+        if after.owner and key in after.sheet and key not in before.sheet:
+            off, counter = table.typed(f"set {key} off"), table.typed(f"counter {key} {after.sheet[key]}")
+            table.say(f"As a number, {key} only adds to checks. To count it down, type ", off, " and ", counter)
 
 
 def sheet_facts(character: Character, _settings: Settings) -> Facts:

@@ -39,7 +39,8 @@ _WORDS = [
     Field("literate", "literate", "", YES_NO.require, after_creation=True),
     Field("sorcerer", "sorcerer", "no", YES_NO.require),
 ]
-FIELDS = Vocabulary("field", {field.key: field for field in _NUMBERS + _WORDS}, help_topic="rules sheets")
+_BY_KEY = {field.key: field for field in _NUMBERS + _WORDS}
+FIELDS = Vocabulary("field", _BY_KEY | {"persuasion": _BY_KEY["persuade"]}, help_topic="rules sheets")
 read_field = sheets.field_reader(
     FIELDS, Vocabulary("skill", {field.key: field for field in _NUMBERS}, help_topic="rules skills")
 )
