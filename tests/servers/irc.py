@@ -35,6 +35,7 @@ class Server:
         self.folder = folder
         self.port, self.tls_port, self.strict_port, self.link_port = self._ports()
         self.url = f"irc://127.0.0.1:{self.port}"
+        self.strict_url = f"irc://127.0.0.1:{self.strict_port}"
         self.tls_url = f"ircs://127.0.0.1:{self.tls_port}"
         self.certificate = folder / "server.crt"
         self.clients = []
@@ -94,6 +95,18 @@ class Inspircd(Server):
             return "SaslServ" in probe.expect("303").params[-1]
 
         eventually(linked)
+
+    def stop_services(self):
+        watcher = self.client("watcher")
+        services = self._processes.pop()
+        services.kill()
+        services.wait()
+
+        def unlinked():
+            watcher.send("ISON SaslServ")
+            return "SaslServ" not in watcher.expect("303").params[-1]
+
+        eventually(unlinked)
 
 
 class Ngircd(Server):

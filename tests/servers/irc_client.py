@@ -52,6 +52,12 @@ class Client:
     def say(self, target, text):
         self.send(f"PRIVMSG {target} :{text}")
 
+    def sees(self, nick, channel):
+        self.send(f"WHOIS {nick}")
+        start = len(self.heard)
+        self.expect("318")
+        return any(line.command == "319" and channel in line.params[-1] for line in self.heard[start:])
+
     def await_join(self, nick):
         self.expect("JOIN", where=lambda line: line.nick.startswith(nick))
 

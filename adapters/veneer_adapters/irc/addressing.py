@@ -4,7 +4,7 @@ import re
 import time
 
 from veneer_adapters.irc.login import Login
-from veneer_adapters.irc.people import People
+from veneer_adapters.irc.people import Channel, People
 from veneer_adapters.irc.rendering import render
 from veneer_adapters.irc.tracking import Tracker
 from veneer_macros.messages import Letter
@@ -13,6 +13,7 @@ LINE_BYTES = 510
 # The server puts our nick!user@host before each line, and can change the host without telling us.
 LONGEST_USERHOST = 12 + 1 + 64
 SMALLEST_BUDGET = 64
+REGATHERING_SECONDS = 120
 _PLAIN_ID = re.compile(r"[!-:<-\[\]-~]{1,200}")  # needs no escaping in a tag
 
 
@@ -26,7 +27,8 @@ class Addressing:
 
     def target(self, letter: Letter) -> str | None:
         if letter.recipient is None:
-            return letter.room if letter.room in self._people.channels else None
+            channel = self._people.channels.get(letter.room)
+            return letter.room if channel and not _too_soon(letter, channel) else None
         if (user := self._people.holder(letter.recipient)) is None:
             return None
         if not user.channels and time.monotonic() - user.seen > self._trust_seconds:
@@ -42,3 +44,10 @@ class Addressing:
         if lines and "message-tags" in self._people.features.capabilities and _PLAIN_ID.fullmatch(answered):
             lines[0] = f"@+reply={answered};+draft/reply={answered} {lines[0]}"
         return lines
+
+
+def _too_soon(letter: Letter, channel: Channel) -> bool:
+    """After a server restart the bot may be the first one back, and would tell its backlog to an empty channel."""
+    if letter.written >= channel.joined or time.time() - channel.joined > REGATHERING_SECONDS:
+        return False
+    return len(channel.ranks) == 1 and all(channel.ranks.values())  # whoever opens a channel is given a rank

@@ -1,6 +1,7 @@
 """The `irc` package's connection, cut down to lines in and lines out, so that no single line can end it."""
 
 import asyncio
+import codecs
 import logging
 import ssl
 from collections.abc import Callable
@@ -8,11 +9,12 @@ from typing import Any
 
 from irc.client_aio import AioConnection, AioReactor
 from irc.connection import AioFactory
-from jaraco.stream.buffer import LenientDecodingLineBuffer
+from jaraco.stream.buffer import DecodingLineBuffer
 
 from veneer_adapters.irc.config import IrcConfig
 from veneer_adapters.irc.lines import Line, parse
 from veneer_macros.errors import SetupError
+from veneer_macros.text import one_line
 
 log = logging.getLogger(__name__)
 logging.getLogger("irc").setLevel(logging.INFO)  # below that it logs every line, private ones too
@@ -40,8 +42,22 @@ def tls_context(config: IrcConfig) -> ssl.SSLContext | None:
     return context
 
 
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "ignore"), error.end
+
+
+class _Buffer(DecodingLineBuffer):  # type: ignore[misc]
+    """Only the bytes that are not UTF-8 fall back, since an old client's text can follow a UTF-8 channel name."""
+
+    errors = "veneer-irc"
+
+
+codecs.register_error(_Buffer.errors, _as_windows_text)
+
+
 class Connection(AioConnection):  # type: ignore[misc]
-    buffer_class = LenientDecodingLineBuffer
+    buffer_class = _Buffer
     transport: Any = None
 
     def __init__(self, receive: Callable[[Line], None]) -> None:
@@ -65,6 +81,11 @@ class Connection(AioConnection):  # type: ignore[misc]
         if self.transport:
             self.transport.abort()
 
+    def leave(self) -> None:
+        if self.transport:
+            self.write("QUIT :Veneer is leaving")
+        self.disconnect()
+
     def disconnect(self, message: str = "") -> None:
         self.end(ConnectionError("the server closed the connection"))
 
@@ -80,7 +101,12 @@ class Connection(AioConnection):  # type: ignore[misc]
         # A server would take what follows a bare CR for a new command, if we ever repeated it.
         line = parse(raw.replace("\r", " ").replace("\0", ""))
         try:
-            self._receive(line)
+            if line.command == "PING":
+                self.write(f"PONG :{line.params[-1]}")
+            elif line.command == "ERROR":
+                raise ConnectionError(one_line(" ".join(line.params)))
+            else:
+                self._receive(line)
         except (SetupError, ConnectionError) as cause:
             self.end(cause)
         except (LookupError, ValueError):

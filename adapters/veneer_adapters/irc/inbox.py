@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from msgspec.structs import replace
-
 from veneer_adapters.irc.config import IrcConfig
 from veneer_adapters.irc.lines import Line
 from veneer_adapters.irc.login import Login
@@ -12,7 +10,7 @@ from veneer_adapters.irc.people import Channel, People
 from veneer_adapters.irc.sender import Sender
 from veneer_adapters.irc.tracking import Tracker
 from veneer_macros.engine import might_be_for_the_bot
-from veneer_macros.messages import Message
+from veneer_macros.messages import Message, Roster
 from veneer_macros.text import clean
 
 _BOT_TAGS = frozenset(["bot", "draft/bot", "inspircd.org/bot"])
@@ -47,11 +45,12 @@ class Inbox:
                 return
         text = clean(text)
         user = self._tracker.speaker(line)
-        if might_be_for_the_bot(text):  # people who only chat are not written down
+        relayed = self._from_relay(line)
+        if relayed or might_be_for_the_bot(text):  # people who only chat are not written down
             self._people.keep(user)
         network, msgid = self._config.name, line.tags.get("msgid") or None
         room, sender = (channel.name, channel.member(user)) if channel else (user.identity, user.member())
-        message = Message(network, room, sender, text, msgid, action=action, relayed=self._from_relay(line))
+        message = Message(network, room, sender, text, msgid, action=action, relayed=relayed)
         if channel is None:
             message.private, message.seats = True, partial(self._people.seats, user, user.identity)
             self._submit(message)
@@ -69,16 +68,14 @@ class Inbox:
         for message in held or ():
             self._submit(message)
 
-    def place(self, message: Message) -> Message | None:
-        """A message that may have come over an earlier connection, once its room's members are known on this one."""
-        if message.private:
-            return message
-        if (channel := self._people.channel(message.room)) is None:
+    def roster_of(self, room: str) -> Roster | None:
+        """None until the bot is in the channel and knows its members."""
+        if (channel := self._people.channel(room)) is None:
             return None
         if channel.held is not None:
             self._sender.hurry(self._tracker.who_query(channel.name))
             return None
-        return replace(message, roster=channel.roster)
+        return channel.roster
 
     def close(self) -> None:
         for channel in list(self._people.channels.values()):

@@ -19,9 +19,14 @@ SASL_CHUNK = 400
 MOST_NICK_TRIES = 5
 
 
+class NoSaslError(SetupError):
+    """A network that has SASL withdraws it while its services are down."""
+
+
 class Login:
     def __init__(self, config: IrcConfig, password: str | None, features: Features, write: Callable[..., None]) -> None:
         self.nick = config.nick
+        self.account = ""
         self.welcomed = False
         self._config = config
         self._password = password
@@ -37,6 +42,7 @@ class Login:
             "001": self._welcome,
             "432": self._nick_refused,
             "464": self._server_password,
+            "900": self._account_named,
             "903": self._logged_in,
             **dict.fromkeys(["433", "436", "437"], self._nick_taken),
             **dict.fromkeys(["902", "904", "905", "906"], self._login_refused),
@@ -82,6 +88,9 @@ class Login:
             for start in range(0, len(encoded) + 1, SASL_CHUNK):
                 self._write(f"AUTHENTICATE {encoded[start : start + SASL_CHUNK] or '+'}")
 
+    def _account_named(self, line: Line) -> None:
+        self.account = line.params[2]
+
     def _logged_in(self, _line: Line) -> None:
         self._owes_login = False
         self._write("CAP END")
@@ -92,7 +101,7 @@ class Login:
 
     def _require_login(self) -> None:
         if self._owes_login:
-            raise SetupError(
+            raise NoSaslError(
                 f"{self._config.name} offers no SASL login. "
                 "Try again when its services are up, or take the login out of the config."
             )

@@ -1,6 +1,7 @@
 """One IRC network, kept connected."""
 
 import asyncio
+import contextlib
 import logging
 import os
 import random
@@ -11,12 +12,14 @@ from veneer_adapters.credentials import read_secret
 from veneer_adapters.hub import Hub
 from veneer_adapters.irc.config import IrcConfig
 from veneer_adapters.irc.connection import tls_context
+from veneer_adapters.irc.login import NoSaslError
 from veneer_adapters.irc.notes import Notes
 from veneer_adapters.irc.outbox import Outbox
+from veneer_adapters.irc.trial import try_login
 from veneer_adapters.irc.turnstile import Turnstile
-from veneer_adapters.irc.visit import Visit
+from veneer_adapters.irc.visit import PARTING_SECONDS, Visit
 from veneer_macros.errors import SetupError
-from veneer_macros.messages import Letter, Message
+from veneer_macros.messages import Letter, Roster
 from veneer_macros.text import one_line
 
 log = logging.getLogger(__name__)
@@ -35,9 +38,22 @@ class IrcNetwork:
         self._tls = tls_context(config)
         self._notes = Notes(config.name, hub)
         self._outbox = Outbox(hub.delivered, moved=lambda: self._turnstile.wake())
-        self._turnstile: Turnstile = Turnstile(config.name, hub, self._outbox, self._place)
+        self._turnstile: Turnstile = Turnstile(config.name, hub, self._notes, self._outbox, self._roster_of)
         self._submit = self._turnstile.admit if config.lines_per_second else hub.submit
         self._visit: Visit | None = None
+
+    @property
+    def connected(self) -> bool:
+        return self._visit is not None and self._visit.connected
+
+    async def check_login(self) -> str:
+        try:
+            return await try_login(self._config, self._password, self._tls)
+        except OSError as error:
+            trouble = self._explain(error)
+            if isinstance(trouble, SetupError):
+                raise trouble from None
+            raise SetupError(f"{trouble} Check the url, and that the network lets this machine in.") from None
 
     def deliver(self, letter: Letter) -> None:
         self._outbox.add(letter)
@@ -46,7 +62,7 @@ class IrcNetwork:
 
     async def run(self) -> None:
         await self._notes.load()
-        await self._turnstile.load()
+        self._turnstile.restore()
         jobs = (self._sweep(), self._notes.keep_saved(), self._stay_connected(), self._turnstile.run())
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
@@ -55,9 +71,12 @@ class IrcNetwork:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+            with contextlib.suppress(TimeoutError):  # the database may be down
+                async with asyncio.timeout(PARTING_SECONDS):
+                    await self._notes.save()
 
-    def _place(self, message: Message) -> Message | None:
-        return self._visit.inbox.place(message) if self._visit else None
+    def _roster_of(self, room: str) -> Roster | None:
+        return self._visit.inbox.roster_of(room) if self._visit and self._visit.connected else None
 
     async def _sweep(self) -> None:
         while True:
@@ -77,7 +96,8 @@ class IrcNetwork:
             except (OSError, SetupError) as error:
                 trouble = self._explain(error)
                 # Once these settings have worked, a refusal is more likely the network's passing fault than theirs.
-                if isinstance(trouble, SetupError) and not has_worked:
+                passing = has_worked or (isinstance(trouble, NoSaslError) and self._notes.offered_sasl)
+                if isinstance(trouble, SetupError) and not passing:
                     raise trouble from None
                 has_worked |= visit.ready
                 if visit.ready and time.monotonic() - started > STEADY_SECONDS:

@@ -1,4 +1,4 @@
-"""What a network keeps across restarts besides games: who its guests are, and where it was invited."""
+"""What a network keeps across restarts besides games: its guests, its invitations, and commands not yet run."""
 
 import asyncio
 from itertools import count
@@ -6,14 +6,30 @@ from itertools import count
 import msgspec
 
 from veneer_adapters.hub import Hub
+from veneer_macros.messages import Member
 
 PAGE = 100  # guests in one note, so that a new guest costs the same however many came before
+
+
+class Waiting(msgspec.Struct):
+    """The fields of a channel's `Message` that outlast a connection."""
+
+    room: str
+    sender: Member
+    text: str
+    id: str
+    action: bool
+    relayed: bool
+    sent: float
+    context: str
 
 
 class Notes:
     def __init__(self, network: str, hub: Hub) -> None:
         self.guests: dict[str, str] = {}  # each nick!user@host that a player has had -> the one they are known by
         self.invited: list[str] = []
+        self.waiting: list[Waiting] = []
+        self.offered_sasl = False
         self._network = network
         self._hub = hub
         self._last_page: dict[str, str] = {}
@@ -21,9 +37,11 @@ class Notes:
         self._changed = asyncio.Event()
 
     async def load(self) -> None:
-        self.invited = msgspec.json.decode(await self._hub.recall(self._network, "invited") or "[]", type=list[str])
+        self.invited = msgspec.json.decode(await self._recall("invited") or "[]", type=list[str])
+        self.waiting = msgspec.json.decode(await self._recall("waiting") or "[]", type=list[Waiting])
+        self.offered_sasl = bool(await self._recall("offered sasl"))
         for number in count():
-            if not (page := await self._hub.recall(self._network, f"guests {number}")):
+            if not (page := await self._recall(f"guests {number}")):
                 break
             self._last_page = msgspec.json.decode(page, type=dict[str, str])
             self.guests |= self._last_page
@@ -34,22 +52,39 @@ class Notes:
             number, place = divmod(len(self.guests), PAGE)
             if not place:
                 self._last_page = {}
-            self.guests[mask] = self._last_page[mask] = known_by
-            self._save(f"guests {number}", self._last_page)
+            self.guests[mask] = known_by
+            self._last_page = self._last_page | {mask: known_by}
+            self._set(f"guests {number}", self._last_page)
 
     def set_invited(self, channels: list[str]) -> None:
         if channels != self.invited:
             self.invited = channels
-            self._save("invited", channels)
+            self._set("invited", channels)
 
-    def _save(self, key: str, value: object) -> None:
-        self._unsaved[key] = value
-        self._changed.set()
+    def set_waiting(self, waiting: list[Waiting]) -> None:
+        self.waiting = waiting
+        self._set("waiting", waiting)
+
+    def set_offered_sasl(self) -> None:
+        if not self.offered_sasl:
+            self.offered_sasl = True
+            self._set("offered sasl", True)
 
     async def keep_saved(self) -> None:
         while True:
             await self._changed.wait()
             self._changed.clear()
-            unsaved, self._unsaved = self._unsaved, {}
-            for key, value in unsaved.items():
-                await self._hub.remember(self._network, key, msgspec.json.encode(value).decode())
+            await self.save()
+
+    async def save(self) -> None:
+        for key, value in list(self._unsaved.items()):
+            await self._hub.remember(self._network, key, msgspec.json.encode(value).decode())
+            if self._unsaved[key] is value:
+                del self._unsaved[key]
+
+    def _set(self, key: str, value: object) -> None:
+        self._unsaved[key] = value
+        self._changed.set()
+
+    async def _recall(self, key: str) -> str | None:
+        return await self._hub.recall(self._network, key)

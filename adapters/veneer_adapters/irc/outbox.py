@@ -6,7 +6,7 @@ cannot be delivered waits without holding up the others. Letters that were sent 
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -44,6 +44,7 @@ class Outbox:
         self._dropped: Counter[str] = Counter()  # for each lane, until it has been told
         self._lanes: dict[str, _Lane] = {}
         self._ready: deque[_Lane] = deque()
+        self._served_last: _Lane | None = None
         self._waiting: list[_Lane] = []
         self._sent: list[tuple[_Lane, Letter]] = []
         self._confirming: list[tuple[_Lane, Letter]] = []
@@ -55,10 +56,9 @@ class Outbox:
         lane.letters.append(letter)
         self._queue(lane)
 
-    def owed(self, lane_key: str, asker: str) -> int:
-        """How many answers to one person's commands have yet to go to a room or a private recipient."""
-        lane = self._lanes.get(lane_key)
-        return sum(letter.asker == asker for letter in lane.letters) if lane else 0
+    def queued(self, addressee: str) -> Collection[Letter]:
+        """What has yet to go to a room or a private recipient."""
+        return lane.letters if (lane := self._lanes.get(addressee)) else ()
 
     def take(self, addressing: Addressing, most: float) -> list[str]:
         """The next lines to send, which count as sent."""
@@ -68,6 +68,7 @@ class Outbox:
             if lane.letters and not self._advance(lane, addressing, taken):
                 self._waiting.append(lane)
             elif lane.letters:
+                self._served_last = lane
                 self._ready.append(lane)
             else:
                 lane.queued = False
@@ -92,6 +93,10 @@ class Outbox:
     @property
     def ready(self) -> bool:
         return bool(self._ready)
+
+    @property
+    def unconfirmed(self) -> bool:
+        return bool(self._sent or self._confirming)
 
     def wake(self) -> None:
         """Something has changed, so give the waiting lanes the next turns."""
@@ -160,7 +165,8 @@ class Outbox:
     def _queue(self, lane: _Lane) -> None:
         if not lane.queued:
             lane.queued = True
-            self._ready.append(lane)
+            overtakes = bool(self._ready) and self._ready[-1] is self._served_last  # which has only just had a turn
+            self._ready.insert(len(self._ready) - overtakes, lane)
 
 
 def _key(letter: Letter) -> str:

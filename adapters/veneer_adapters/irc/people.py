@@ -36,6 +36,7 @@ class Channel:
     name: str
     people: "People"
     joined_at: str = ""  # by the server's clock
+    joined: float = field(default_factory=time.time)  # by ours
     ranks: dict[User, set[str]] = field(default_factory=dict)
     held: list[Message] | None = None  # a list while the members are still being listed
 

@@ -50,18 +50,16 @@ class Rooms:
 
     def join_missing(self) -> None:
         """Many channels share a line, since servers charge more for a JOIN than for a message."""
-        lines: list[str] = []
-        for name, entry in self._wanted().items():
-            if name in self._people.channels or name in self._kicked_from:
-                continue
-            if " " in entry:
-                self._sender.command(f"JOIN {entry}")
-            elif lines and len(f"{lines[-1]},{entry}".encode()) < JOIN_BYTES:
-                lines[-1] += f",{entry}"
-            else:
-                lines.append(f"JOIN {entry}")
-        for line in lines:
-            self._sender.command(line)
+        absent = self._wanted().keys() - self._people.channels.keys() - self._kicked_from
+        entries = [entry for name, entry in self._wanted().items() if name in absent]
+        groups: list[list[str]] = []
+        for entry in sorted(entries, key=lambda entry: " " not in entry):  # keys go to the first channels named
+            if not groups or len(" ".join([*groups[-1], entry]).encode()) > JOIN_BYTES:
+                groups.append([])
+            groups[-1].append(entry)
+        for group in groups:
+            names, _, keys = zip(*(entry.partition(" ") for entry in group), strict=True)
+            self._sender.command(f"JOIN {','.join(names)} {','.join(filter(None, keys))}".rstrip(" "))
 
     def _wanted(self) -> dict[str, str]:
         return {self._fold(entry.partition(" ")[0]): entry for entry in self._notes.invited + self._config.channels}

@@ -5,13 +5,13 @@ A server handles a client's lines in order, so a PONG proves that it took every 
 
 import asyncio
 import math
-from collections import deque
 from collections.abc import Callable
 
 from veneer_adapters.irc.lines import Line
 from veneer_adapters.irc.outbox import Addressing, Outbox
 
 BURST = 4
+COSTS = {"JOIN": 2, "WHOIS": 2, "NICK": 4}  # in lines, as InspIRCd charges them
 PING_DELAY = 0.2  # lets one PING cover many letters
 MOST_UNCONFIRMED = 10  # paced lines, after which a PING no longer waits for a lull
 
@@ -23,7 +23,7 @@ class Sender:
         self._rate = lines_per_second
         self._loop = asyncio.get_running_loop()
         self._addressing: Addressing | None = None
-        self._commands: deque[tuple[str, Callable[[], None] | None]] = deque()
+        self._commands: dict[str, Callable[[], None] | None] = {}
         self._chores: dict[str, Callable[[], None]] = {}
         self._allowance = float(BURST)
         self._topped_up = self._loop.time()
@@ -39,13 +39,26 @@ class Sender:
         self._addressing = addressing
         self.wake()
 
+    async def finish(self) -> None:
+        """Send no more, and wait for the server to confirm what has gone, so that the next start repeats none of it."""
+        self._addressing = None
+        if self._outbox.unconfirmed:
+            confirmed = asyncio.Event()
+            self._after_next_ping = [confirmed.set]
+            self._ping_due, self._awaited_pong = True, ""
+            self._write(*self._ping())
+            await confirmed.wait()
+
     def stop(self) -> None:
         self._addressing = None
         self._outbox.take_back()
 
     def command(self, line: str, answered: Callable[[], None] | None = None) -> None:
-        """Send a line ahead of any letters. `answered` is called once the server has said all it will to it."""
-        self._commands.append((line, answered))
+        """Send a line ahead of any letters, once however often it is asked for meanwhile.
+
+        `answered` is called once the server has said all it will to it.
+        """
+        self._commands[line] = answered
         self.wake()
 
     def chore(self, line: str, answered: Callable[[], None]) -> None:
@@ -84,17 +97,23 @@ class Sender:
         pings = len(lines)
         while self._chores and len(self._commands) < allowed and not (self._rate and self._outbox.ready):
             self.hurry(next(iter(self._chores)))
-        while self._commands and len(lines) < allowed:
-            line, answered = self._commands.popleft()
-            lines.append(line)
-            if answered:
+        spent = pings
+        while self._commands and spent + _cost(line := next(iter(self._commands))) <= allowed:
+            if answered := self._commands.pop(line):
                 self._after_next_ping.append(answered)
-        lines += self._outbox.take(self._addressing, allowed - len(lines))
+            lines.append(line)
+            spent += _cost(line)
+        if not self._commands:  # or else we are saving up for one
+            letters = self._outbox.take(self._addressing, allowed - spent)
+            lines += letters
+            spent += len(letters)
         self._unconfirmed += len(lines) - pings
-        if len(lines) + 1 < allowed:  # a PING counts against the flood limit too, so leave a line for the next reply
-            lines += self._ping()
+        # A PING counts against the flood limit too, so leave a line for the next reply.
+        if not self._commands and spent + 1 < allowed and (ping := self._ping()):
+            lines += ping
+            spent += 1
         if lines:
-            self._allowance -= len(lines)
+            self._allowance -= spent
             self._write(*lines)
         self._plan()
 
@@ -122,3 +141,7 @@ class Sender:
         self._after_pong, self._after_next_ping = self._after_next_ping, []
         self._outbox.pinged()
         return [f"PING :{self._awaited_pong}"]
+
+
+def _cost(command: str) -> int:
+    return COSTS.get(command.partition(" ")[0], 1)

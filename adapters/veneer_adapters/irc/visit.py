@@ -1,6 +1,7 @@
 """One connection to a server, from opening to its end. All that is known of people starts afresh with the next."""
 
 import asyncio
+import contextlib
 import logging
 import ssl
 from collections import defaultdict
@@ -25,6 +26,7 @@ from veneer_macros.text import one_line
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 30.0
+PARTING_SECONDS = 0.5
 ROUND_SECONDS = 60.0  # a round of silence brings a PING, and a second ends the connection
 _SEND_REFUSALS = ["403", "404", "408", "442", "477", "486", "531", "716"]
 
@@ -35,6 +37,7 @@ class Visit:
     ) -> None:
         self.ready = False
         self._config = config
+        self._notes = notes
         self._outbox = outbox
         self._features = Features()
         self._connection = Connection(self._receive)
@@ -46,9 +49,7 @@ class Visit:
         self._rooms = Rooms(config, notes, self._people, tracker, self._login, self.inbox, self.sender)
         self._addressing = Addressing(self._people, tracker, self._login, config.lines_per_second)
         own: Handlers = {
-            "PING": lambda line: self._connection.write(f"PONG :{line.params[-1]}"),
             "PONG": self.sender.pong,
-            "ERROR": self._closing,
             "PRIVMSG": self.inbox.receive,
             "MODE": lambda line: outbox.retry(self._same_as(line.params[0])),
             "001": lambda _: self._connection.write("PING :welcome"),
@@ -60,6 +61,10 @@ class Visit:
         for handlers in (self._login.handlers, self._rooms.handlers, tracker.handlers, own):
             for command, handler in handlers.items():
                 self._handlers[command].append(handler)
+
+    @property
+    def connected(self) -> bool:
+        return self.ready and not self._connection.ended.done()
 
     async def run(self, tls: ssl.SSLContext | None) -> None:
         """Ends only by raising the cause."""
@@ -75,10 +80,13 @@ class Visit:
                     raise TimeoutError
                 self._make_round(ping=bool(silent_rounds))
             raise connection.ended.result()
+        except asyncio.CancelledError:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(PARTING_SECONDS):
+                    await self.sender.finish()
+            raise
         finally:
-            if self.ready:
-                connection.write("QUIT :Veneer is leaving")
-            connection.disconnect()
+            connection.leave()
             self.sender.stop()
             self.inbox.close()
 
@@ -94,6 +102,8 @@ class Visit:
     def _begin(self) -> None:
         self.ready = True
         log.info("%s: connected as %s.", self._config.name, self._login.nick)
+        if "sasl" in self._features.capabilities:
+            self._notes.set_offered_sasl()
         if bot_mode := self._features.tokens.get("BOT"):
             self.sender.command(f"MODE {self._login.nick} +{bot_mode}")
         self._rooms.join_missing()
@@ -111,9 +121,6 @@ class Visit:
         self._outbox.wake()
         if self._outbox.ready:
             self.sender.wake()
-
-    def _closing(self, line: Line) -> None:
-        raise ConnectionError(one_line(" ".join(line.params)))
 
     def _no_such_target(self, line: Line) -> None:
         if line.params[1].startswith(self._features.channel_types):

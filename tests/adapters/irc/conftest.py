@@ -19,16 +19,17 @@ class Adapter:
         self.config = config
         self.notes = {}
         self.finished = []
+        self.store_is_down = False
         self._messages = queue.Queue()
         self._serials = count(1)
         self.start()
 
     def start(self, waiting=()):
         self._loop = asyncio.new_event_loop()
-        self._network = IrcNetwork(self.config, self)
+        self.network = IrcNetwork(self.config, self)
         for letter in waiting:
-            self._network.deliver(letter)
-        self._task = self._loop.create_task(self._network.run())
+            self.network.deliver(letter)
+        self._task = self._loop.create_task(self.network.run())
         self._thread = threading.Thread(target=self._loop.run_until_complete, args=[asyncio.wait([self._task])])
         self._thread.start()
 
@@ -45,13 +46,20 @@ class Adapter:
     def message(self):
         return self._messages.get(timeout=60)
 
-    def letter(self, *pieces, room="#tavern", to=None, age=0, context=""):
-        return Letter("game", next(self._serials), "net", room, to, spans(*pieces), time.time() - age, context=context)
+    def letter(self, *pieces, room="#tavern", to=None, session="game", context=""):
+        return Letter(session, next(self._serials), "net", room, to, spans(*pieces), time.time(), context=context)
 
     def post(self, *pieces, **where):
         letter = self.letter(*pieces, **where)
-        self._loop.call_soon_threadsafe(self._network.deliver, letter)
+        self._loop.call_soon_threadsafe(self.network.deliver, letter)
         return letter
+
+    def records(self, network, room):
+        return False
+
+    async def settled(self):
+        while self.store_is_down:  # noqa: ASYNC110 (another thread sets it)
+            await asyncio.sleep(0.02)
 
     def submit(self, message):
         self._messages.put(message)
@@ -63,6 +71,7 @@ class Adapter:
         return self.notes.get((network, key))
 
     async def remember(self, network, key, value):
+        await self.settled()
         self.notes[network, key] = value
 
 

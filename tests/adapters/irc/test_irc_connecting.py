@@ -1,13 +1,18 @@
 """Logging in, joining, sending and coming back, on real servers."""
 
+import asyncio
 import hashlib
+import logging
 import socket
 import ssl
+from unittest.mock import Mock
 
 import pytest
 
-from tests.servers.waiting import eventually
-from veneer_adapters.irc import visit
+from tests.servers.waiting import eventually, free_port
+from veneer_adapters.irc import trial, visit
+from veneer_adapters.irc.config import IrcConfig
+from veneer_adapters.irc.network import IrcNetwork
 from veneer_macros.errors import SetupError
 from veneer_macros.replies import quote, total
 
@@ -32,11 +37,14 @@ def test_tls_is_refused_for_an_untrusted_certificate_or_the_wrong_name(ngircd, a
         assert "not trusted" in str(running.failure())
 
 
-def test_login_by_password(inspircd, table, adapter, monkeypatch):
+def test_login_by_password(inspircd, table, adapter, monkeypatch, caplog):
+    caplog.set_level(logging.DEBUG)
     inspircd.client("keeper").register()
     monkeypatch.setenv("TEST_IRC_PASSWORD", "keeper-password")
     ann, _ = table(inspircd, **LOGIN)
     assert account_of_bot(ann) == "keeper"
+    assert "AUTHENTICATE" not in caplog.text
+    assert "PING" not in caplog.text
     monkeypatch.setenv("TEST_IRC_PASSWORD", "wrong" * 100)
     assert "refused the login" in str(adapter(inspircd.url, **LOGIN).failure())
 
@@ -54,6 +62,26 @@ def test_login_by_certificate(inspircd, table, tmp_path):
 def test_a_configured_login_is_never_done_without(ngircd, adapter, monkeypatch):
     monkeypatch.setenv("TEST_IRC_PASSWORD", "keeper-password")
     assert "offers no SASL" in str(adapter(ngircd.url, **LOGIN).failure())
+
+
+def test_a_start_while_services_are_down_is_retried_without_joining(inspircd, table, monkeypatch, caplog):
+    inspircd.client("keeper").register()
+    monkeypatch.setenv("TEST_IRC_PASSWORD", "keeper-password")
+    _, running = table(inspircd, **LOGIN)
+    eventually(lambda: running.notes)
+    running.stop()
+    inspircd.stop_services()
+    running.start()
+    eventually(lambda: caplog.text.count("offers no SASL") >= 2)
+    assert not running.network.connected
+
+
+def test_the_bot_says_that_it_is_one(inspircd, table):
+    ann, running = table(inspircd)
+    ann.send("CAP REQ message-tags")
+    ann.sync()
+    running.post("hello")
+    assert {"bot", "inspircd.org/bot"} & set(ann.expect("PRIVMSG").tags)
 
 
 def test_a_taken_nick_is_got_back_when_free(ngircd, table, monkeypatch):
@@ -96,8 +124,10 @@ def test_a_reply_names_the_message_that_it_answers(inspircd, table):
     ann, running = table(inspircd)
     ann.send("CAP REQ message-tags", "PRIVMSG #tavern :!roll")
     message = running.message()
-    running.post("6", context=message.context)
-    assert ann.expect("PRIVMSG").tags["+draft/reply"] == message.id
+    running.post("6" * 400, context=message.context)
+    line = ann.expect("PRIVMSG")
+    assert line.tags["+reply"] == line.tags["+draft/reply"] == message.id
+    assert line.params[1] == "6" * 400
 
 
 def test_a_channel_that_bans_formatting_gets_plain_text(inspircd, table):
@@ -113,23 +143,33 @@ def test_a_reply_to_a_moderated_channel_waits_for_a_voice(irc_server, table, cap
     ann.send("MODE #tavern +m")
     ann.sync()
     running.post("kept")
-    eventually(lambda: caplog.text.count("cannot speak in #tavern") == 2)
+    eventually(lambda: "cannot speak in #tavern" in caplog.text)
     assert running.finished == []
     ann.send("MODE #tavern +v veneer")
     assert ann.answer("veneer") == ("#tavern", "kept")
 
 
-def test_default_pacing_survives_a_strict_server_and_is_fair_to_rooms(inspircd, table):
-    url = f"irc://127.0.0.1:{inspircd.strict_port}"
-    ann, running = table(inspircd, url, channels=["#tavern", "#inn"], lines_per_second=1)
-    ann.join("#inn")
-    for number in range(100):
-        running.post(str(number))
-    running.post("other", room="#inn")
-    heard = [ann.expect("PRIVMSG", "QUIT").params[-1] for _ in range(13)]
-    assert "other" in heard[:5]
-    assert [text for text in heard if text != "other"] == [str(number) for number in range(12)]
-    assert running.finished
+def test_many_channels_with_and_without_keys_are_joined_on_a_strict_server(inspircd, adapter, monkeypatch):
+    inspircd.client("keeper").register()
+    monkeypatch.setenv("TEST_IRC_PASSWORD", "keeper-password")
+    ann = inspircd.client("ann").join("#tavern")
+    locked = [f"#locked{number} key{number}" for number in range(12)]
+    for entry in locked:
+        ann.join(entry.split()[0]).send(f"MODE {entry.replace(' ', ' +k ')}")
+    ann.sync()
+    running = adapter(inspircd.strict_url, channels=["#tavern", *locked], lines_per_second=1, **LOGIN)
+    joined = {ann.expect("JOIN", "QUIT").params[0] for _ in range(13)}
+    assert joined == {"#tavern", *(entry.split()[0] for entry in locked)}
+    running.post("hello")
+    assert ann.expect("PRIVMSG", "QUIT").params == ["#tavern", "hello"]
+
+
+def test_repeated_invitations_to_a_closed_channel_flood_nothing(inspircd, table):
+    ann, running = table(inspircd, inspircd.strict_url, channels=["#tavern", "#closed"], lines_per_second=1)
+    ann.join("#closed").send("MODE #closed +k key", "KICK #closed veneer", *["INVITE veneer #closed"] * 200)
+    ann.say("#tavern", "!roll")
+    running.post("hello", room=running.message().room)
+    assert ann.expect("PRIVMSG", "QUIT").params == ["#tavern", "hello"]
 
 
 def test_listing_many_channels_waits_for_the_one_in_use(ngircd, adapter):
@@ -142,14 +182,76 @@ def test_listing_many_channels_waits_for_the_one_in_use(ngircd, adapter):
     assert ann.answer("veneer") == (channels[-1], "6")
 
 
-def test_letters_outlast_a_server_restart(ngircd, table):
-    _, running = table(ngircd)
-    ngircd.stop()
-    letter = running.post("kept")
-    ngircd.start()
-    eventually(lambda: letter in running.finished)
-    ngircd.client("ann").join("#tavern").say("#tavern", "!back")
-    assert running.message().text == "!back"
+def test_a_server_that_is_down_is_retried_and_the_backlog_waits_for_company(irc_server, adapter, caplog):
+    irc_server.stop()
+    running = adapter(irc_server.url)
+    running.post("kept")
+    eventually(lambda: "Connection refused" in caplog.text)
+    assert not running.network.connected
+    caplog.set_level(logging.INFO)
+    irc_server.start()
+    eventually(lambda: "joined #tavern" in caplog.text)
+    assert running.network.connected
+    assert irc_server.client("ann").join("#tavern").answer("veneer") == ("#tavern", "kept")
+    irc_server.stop()
+    eventually(lambda: not running.network.connected)
+
+
+def test_a_clean_stop_has_what_it_sent_confirmed(ngircd, table, monkeypatch):
+    monkeypatch.setattr("veneer_adapters.irc.sender.PING_DELAY", 600)
+    monkeypatch.setattr(visit, "PARTING_SECONDS", 60)
+    ann, running = table(ngircd)
+    letter = running.post("once")
+    ann.answer("veneer")
+    running.stop()
+    ann.expect("QUIT")
+    assert running.finished == [letter]
+
+
+def test_sending_and_stopping_do_not_wait_for_a_store_that_is_down(ngircd, table):
+    ann, running = table(ngircd, lines_per_second=100)
+    running.store_is_down = True
+    for _ in range(10):
+        ann.say("#tavern", "!roll")
+    running.message()
+    notice = running.post("no records", session="")
+    assert ann.answer("veneer") == ("#tavern", "no records")
+    eventually(lambda: notice in running.finished)
+    running.stop()
+    ann.expect("QUIT")
+
+
+def check_login(url, **settings):
+    return asyncio.run(IrcNetwork(IrcConfig(url=url, channels=["#tavern"], **settings), Mock()).check_login())
+
+
+def test_a_login_is_checked_beside_the_running_bot(inspircd, table, monkeypatch):
+    inspircd.client("keeper").register()
+    monkeypatch.setenv("TEST_IRC_PASSWORD", "keeper-password")
+    assert check_login(inspircd.url) == "connected as veneer, with no account"
+    ann, running = table(inspircd, **LOGIN)
+    report = check_login(inspircd.url, **LOGIN)
+    assert report.startswith("connected as veneer_ (veneer is in use")
+    assert report.endswith("logged in to the account keeper")
+    running.post("still here")
+    line = ann.expect("PRIVMSG", "JOIN", "QUIT", "NICK")
+    assert (line.nick, line.params) == ("veneer", ["#tavern", "still here"])
+    monkeypatch.setenv("TEST_IRC_PASSWORD", "wrong")
+    with pytest.raises(SetupError, match=r"refused the login.*Check account"):
+        check_login(inspircd.url, **LOGIN)
+
+
+def test_a_failed_check_names_the_fix(ngircd, scripted, monkeypatch):
+    for url, settings, advice in [
+        (f"irc://127.0.0.1:{free_port()}", {}, r"Connection refused.*Check the url"),
+        (ngircd.tls_url, {}, "set ca_file"),
+        (ngircd.url, {"nick": "v" * 40}, "Set another nick"),
+    ]:
+        with pytest.raises(SetupError, match=advice):
+            check_login(url, **settings)
+    monkeypatch.setattr(trial, "TRIAL_SECONDS", 0.1)
+    with pytest.raises(SetupError, match="no answer"):
+        check_login(scripted[0])
 
 
 @pytest.fixture
@@ -178,6 +280,18 @@ def test_malformed_lines_are_skipped(scripted, adapter):
     running = adapter(url)
     accept(" ", ":a!b@c QUIT", ":a!b@c PRIVMSG #tavern", "PRIVMSG", "@", ":s 353", ":a!b@c PRIVMSG #tavern :!alive")
     assert running.message().text == "!alive"
+
+
+def test_a_ping_is_answered_whole_and_ahead_of_a_backlog(scripted, adapter):
+    url, accept = scripted
+    running = adapter(url, lines_per_second=0.001)
+    for _ in range(10):
+        running.post("queued")
+    stream = accept()
+    assert b"JOIN #tavern\r\n" in stream
+    stream.write(b"PING :two words\r\n")
+    stream.flush()
+    assert b"PONG :two words\r\n" in stream
 
 
 def test_a_silent_server_is_left_and_what_it_never_confirmed_is_sent_again(scripted, adapter, monkeypatch):

@@ -13,7 +13,10 @@ class Post:
     def __init__(self):
         self.finished = []
         self.nicks = {}
-        self.outbox = Outbox(lambda letters: self.finished.extend(plain(letter.spans) for letter in letters))
+        self.outbox = Outbox(self.finish, moved=lambda: None)
+
+    def finish(self, letters):
+        self.finished += [plain(letter.spans) for letter in letters]
 
     def add(self, text, room="#a", to=None):
         self.outbox.add(Letter("game", 1, "net", room, to, spans(text), time.time()))
@@ -75,7 +78,26 @@ def test_an_undeliverable_letter_expires_and_blocks_nothing(post):
         post.add("open")
         assert post.take() == ["#a open"]
         clock.tick(EXPIRY_SECONDS - 1)
-        assert post.outbox.expire() == 0
+        assert post.outbox.expire() == {}
         clock.tick(2)
-        assert post.outbox.expire() == 1
+        assert post.outbox.expire() == {"absent": 1}
     assert post.finished == ["secret"]
+
+
+def test_whoever_lost_replies_is_told_once(post):
+    with freeze_time() as clock:
+        post.add("secret", to="ann")
+        clock.tick(EXPIRY_SECONDS + 1)
+        post.outbox.expire()
+        post.nicks["ann"] = "ann"
+        post.add("next", to="ann")
+        assert "ann 1 ann earlier ann reply" in " ".join(post.take())
+        post.add("last", to="ann")
+        assert post.take() == ["ann last"]
+
+
+def test_a_quiet_room_goes_before_the_one_that_has_just_had_a_turn(post):
+    post.add("1 2 3")
+    post.take(1)
+    post.add("4 5", room="#b")
+    assert post.take() == ["#b 4", "#a 2", "#b 5", "#a 3"]

@@ -1,6 +1,7 @@
 """Who the adapter takes people for, and what it hears, on real servers."""
 
 from tests.servers.waiting import eventually
+from veneer_macros.messages import Member
 
 
 def sender(running, client, target="#tavern"):
@@ -18,6 +19,8 @@ def test_a_message_has_its_room_rights_and_roster(irc_server, adapter):
     assert (message.network, message.room, message.text, message.private) == ("net", "#tavern", "!roll d6", False)
     assert message.sender.identity.startswith("irc:net:guest:ann!")
     assert message.sender.operator
+    assert message.sender.guest
+    assert not message.relayed
     assert [(member.name, member.operator) for member in message.roster("bob[1]")] == [("Bob[1]", False)]
     assert not message.roster("cy")
 
@@ -70,7 +73,7 @@ def test_an_account_is_the_person_under_any_nick(inspircd, adapter):
     assert message.id
     assert [member.identity for member in message.roster("bob")] == ["irc:net:account:bob"]
     bob.rename("robert")
-    assert sender(running, bob).identity == "irc:net:account:bob"
+    assert sender(running, bob) == Member("irc:net:account:bob", "robert", guest=False)
     assert ":guest:" in sender(running, inspircd.client("Bob").join("#tavern")).identity
 
 
@@ -126,7 +129,39 @@ def test_only_people_speaking_now_are_heard(inspircd, adapter):
     for client in (ann, robot, pest):
         client.sync()
     bridge.send("MODE bridge +B", "PRIVMSG #tavern :<cy> !relayed")
-    assert running.message().text == "<cy> !relayed"
+    message = running.message()
+    assert (message.text, message.relayed) == ("<cy> !relayed", True)
+
+
+def test_chat_and_actions_are_passed_on_in_order_with_commands(ngircd, table):
+    ann, running = table(ngircd, lines_per_second=1)
+    for text in ("The door creaks.", "!roll d6", "\x01ACTION steps in\x01"):
+        ann.say("#tavern", text)
+    assert [running.message().text for _ in range(3)] == ["The door creaks.", "!roll d6", "steps in"]
+
+
+def test_a_private_message_has_seats_only_where_its_sender_is(irc_server, table):
+    ann, running = table(irc_server, channels=["#tavern", "#inn"])
+    ann.join("#elsewhere").say("veneer", "!in")
+    seats = running.message().seats
+    for typed in ("#Tavern", "tavern"):
+        assert [(seat.room, seat.member.operator) for seat in seats(typed)] == [("#tavern", True)]
+    assert seats("#inn") == seats("#elsewhere") == []
+    ann.send("PART #tavern")
+    eventually(lambda: seats("#tavern") == [])
+
+
+def test_old_or_cut_text_spoils_only_itself(inspircd, adapter):
+    room = "#café\xa0noir"
+    ann = inspircd.client("ann").join(room)
+    running = adapter(inspircd.url, channels=[room])
+    ann.await_join("veneer")
+    ann.send(f"PRIVMSG {room} :".encode() + "!new “José”".encode("cp1252"))
+    message = running.message()
+    assert (message.room, message.text) == (room, "!new “José”")
+    for padding in ("", "x"):  # the server cuts one of them in the middle of a letter
+        ann.say(room, f"!new {padding}{'ø' * 240}")
+        assert "ø" * 200 in running.message().text
 
 
 def test_actions_and_old_encodings_are_understood(irc_server, table):

@@ -1,16 +1,8 @@
 """The whole product on real IRC servers."""
 
+import re
 
-def config(url, extra=""):
-    return f'[[irc]]\nname = "net"\nurl = "{url}"\nchannels = ["#tavern"]\nlines_per_second = 0\n{extra}'
-
-
-def ask(client, command, mark):
-    """The answer to a command. It is told by a mark in it, since a crash may repeat earlier lines."""
-    client.say("#tavern", command)
-    while mark not in (text := client.answer("veneer")[1]):
-        pass
-    return text
+from tests.servers.irc_play import ask, config, hear, told, whisper
 
 
 def test_two_players_get_the_headline_check_and_again_after_a_crash(irc_server, bot):
@@ -57,3 +49,89 @@ def test_an_untrusted_certificate_stops_the_bot_with_one_line(irc_server, bot):
     assert running.wait() == 2
     assert "not trusted" in running.log()
     assert "Traceback" not in running.log()
+
+
+def test_whoever_takes_an_absent_players_nick_gets_neither_sheet_nor_secrets(irc_server, bot):
+    ann, bob = (irc_server.client(nick).join("#tavern") for nick in ("ann", "bob"))
+    bot(config(irc_server.url))
+    ann.await_join("veneer")
+    ask(bob, "!new Bjorn brawn 3", "Bjorn")
+    ask(ann, "!gm add @bob", "bob")
+    bob.quit()
+    thief = irc_server.client("bob", "thief").join("#tavern")
+    ask(ann, "!secret roll d1+4320", "secret")
+    for command in (
+        "!sheet",
+        "!use Bjorn",
+        "!set Bjorn brawn 1",
+        "!as Bjorn check brawn",
+        "!why",
+        "!history",
+        "!reveal",
+    ):
+        thief.say("#tavern", command)
+        thief.say("veneer", f"!in #tavern {command}")
+    whisper(thief, "!roll d1 # done", "done")
+    ask(thief, "!roll d1 # done", "done")
+    ask(thief, "!sheet", "no character")
+    seen = told(thief, "#tavern") + told(thief, "bob")
+    assert "4321" not in seen
+    assert "as Bjorn" not in seen
+    thief.quit()
+    bob = irc_server.client("bob").join("#tavern")
+    hear(bob, "4321", "bob")
+    assert "Brawn +3" in ask(bob, "!sheet", "Brawn")
+
+
+def test_an_account_keeps_its_sheet_from_someone_with_the_same_nick_and_address(inspircd, bot):
+    ann = inspircd.client("ann").register().join("#tavern")
+    bot(config(inspircd.url))
+    ann.await_join("veneer")
+    ask(ann, "!new Asha agility 3", "Asha")
+    ann.rename("ann_away")
+    thief = inspircd.client("ann").join("#tavern")
+    ask(thief, "!sheet", "no character")
+    assert "as Asha" in ask(ann, "!check brawn dc 5 # hers", "hers")
+    assert told(ann, "ann") == ""  # an account needs no code
+
+
+def test_a_guest_claims_their_character_from_a_new_address_once(irc_server, bot):
+    ann, bob = (irc_server.client(nick).join("#tavern") for nick in ("ann", "bob"))
+    bot(config(irc_server.url))
+    ann.await_join("veneer")
+    ann.say("#tavern", "!new Asha agility 3")
+    claim = re.search(r"!claim \w+", hear(ann, "!claim", "ann"))[0]
+    ann.quit()
+    ann = irc_server.client("ann", "laptop").join("#tavern")
+    ask(ann, "!sheet", "no character")
+    whisper(ann, claim, "")
+    assert "as Asha" in ask(ann, "!check brawn dc 5 # after", "after")
+    whisper(bob, claim, "wrong, used or too old")
+    assert claim not in told(bob, "#tavern")
+
+
+def test_a_sheet_is_prepared_in_private_by_those_in_the_channel(irc_server, bot):
+    ann, bob = (irc_server.client(nick).join("#tavern") for nick in ("ann", "bob"))
+    bot(config(irc_server.url))
+    bob.await_join("veneer")
+    whisper(ann, "!in #tavern npc Guard brawn 2", "Guard")
+    whisper(bob, "!in #Tavern new Bjorn brawn 3", "Bjorn")
+    whisper(bob, "!in tavern npc Spy", "players can only prepare")
+    whisper(irc_server.client("cy"), "!in #tavern sheet Bjorn", "both in")
+    line = ask(bob, "!check brawn", "")
+    assert "as Bjorn" in line
+    assert "Guard" not in told(bob, "#tavern")
+
+
+def test_people_behind_a_relay_play_as_themselves_without_its_rights(irc_server, bot):
+    bridge, ann = (irc_server.client(nick).join("#tavern") for nick in ("bridge", "ann"))
+    bot(config(irc_server.url, 'relays = ["bridge"]', pace=50))
+    ann.await_join("veneer")
+    ask(bridge, "<cy> !new Cyra agility 3", "Cyra")
+    assert "cy as Cyra" in ask(bridge, "<\x0304cy\x0f> !check brawn dc 5 # hers", "hers")
+    ask(bridge, "<dee> !sheet", "no character")
+    ask(bridge, "<cy> !npc Guard", "GM")
+    ann.say("#tavern", "<cy> !roll d1 # forged")
+    ask(ann, "!roll d1 # last", "last")
+    assert "forged" not in told(ann, "#tavern")
+    assert told(bridge, "bridge") == ""

@@ -1,0 +1,43 @@
+"""Playing with `veneer serve` on IRC."""
+
+import json
+
+LIMIT_LIFTED = "[limits]\ncommands_per_minute = 0\n"
+
+
+def config(url, extra="", channels=("#tavern",), pace=0):
+    return f"""
+        [[irc]]
+        name = "net"
+        url = "{url}"
+        channels = {json.dumps(channels)}
+        lines_per_second = {pace}
+        {extra}
+    """
+
+
+def hear(client, mark, where="#tavern"):
+    """The next line that has a mark in it, since a crash may repeat earlier ones."""
+    while True:
+        target, text = client.answer("veneer")
+        if target == where and mark in text:
+            return text
+
+
+def ask(client, command, mark):
+    client.say("#tavern", command)
+    return hear(client, mark)
+
+
+def whisper(client, command, mark):
+    client.say("veneer", command)
+    return hear(client, mark, client.nick)
+
+
+def told(client, where):
+    """All that the bot has said there in someone's hearing."""
+    return " ".join(
+        line.params[1]
+        for line in client.heard
+        if line.command == "PRIVMSG" and line.nick == "veneer" and line.params[0] == where
+    )
