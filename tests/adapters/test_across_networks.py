@@ -160,7 +160,7 @@ def test_linked_identities_play_one_character(sit_down, synapse, first):
     here.say(ASHA)
     for player in (here, there):
         player.hears("now playing Asha")
-    assert "Asha" not in there.ask("!check agility")
+    assert " as Asha: " not in there.ask("!check agility")
 
     code = here.code_from("!link")
     there.ask(code)

@@ -20,6 +20,7 @@ from tests.servers.waiting import eventually, free_port
 
 PASSWORD = "correct horse"
 SHARED_SECRET = "test-only"
+LARGEST_UPLOAD = 1_000_000
 ENCRYPTION = {"type": "m.room.encryption", "content": {"algorithm": "m.megolm.v1.aes-sha2"}}
 
 _FAST = {"per_second": 10000, "burst_count": 10000}
@@ -54,6 +55,7 @@ class Synapse:
             ],
             "database": {"name": "sqlite3", "args": {"database": "homeserver.db"}},
             "media_store_path": "media",
+            "max_upload_size": LARGEST_UPLOAD,
             "signing_key": "ed25519 a_test " + "A" * 43,
             "trusted_key_servers": [],
             "federation_domain_whitelist": [],
@@ -181,6 +183,14 @@ class User:
         url = self.server.request("POST", "/_matrix/media/v3/upload", content, self.token)["content_uri"]
         where = {"file": sealed | {"url": url}} if sealed else {"url": url}
         return self.send(room, {"msgtype": "m.file", "body": name, **where})
+
+    def download(self, address):
+        url = f"{self.server.url}/_matrix/client/v1/media/download/{address.removeprefix('mxc://')}"
+        with _direct.open(urllib.request.Request(url, headers={"Authorization": f"Bearer {self.token}"})) as got:
+            return got.read()
+
+    def devices(self):
+        return {device["device_id"] for device in self.call("GET", "devices")["devices"]}
 
     def events_from(self, room, sender):
         """What someone has sent to a room, state aside, oldest first (of the latest 1,000)."""

@@ -32,9 +32,9 @@ async def until(predicate):
     return found
 
 
-def letter(text, room="!room", recipient=None, age=0, **more):
+def letter(text, room="!room", recipient=None, age=0, session="session", **more):
     spans = [("plain", text)] if isinstance(text, str) else text
-    return Letter("session", next(_serials), "matrix", room, recipient, spans, time.time() - age, **more)
+    return Letter(session, next(_serials), "matrix", room, recipient, spans, time.time() - age, **more)
 
 
 class EchoHub:
@@ -42,11 +42,16 @@ class EchoHub:
         self.messages, self.done, self.notes, self.announced = [], [], {}, set()
         self.network, self.moves = None, []
 
+    def records(self, network, room):
+        return True
+
     @property
     def texts(self):
         return [message.text for message in self.messages]
 
     def submit(self, message):
+        if any(message.id == seen.id for seen in self.messages):
+            return
         self.messages.append(message)
         if message.text.startswith("!"):
             self._answer(message, f"echo {message.text}")
@@ -112,6 +117,14 @@ class Adapter:
         await until(lambda: owner.membership(room, self.user) == "join")
         return room
 
+    async def caught_up(self, player, room):
+        """Until the saved position is past everything said so far."""
+        await self.heard(player, room, "a marker")
+        for _ in range(2):  # one save may have been under way
+            notes = dict(self.hub.notes)
+            await self.heard(player, room, "a marker")
+            await until(lambda notes=notes: self.hub.notes != notes)
+
     async def heard(self, player, room, text, **more):
         event = player.say(room, text, **more)
         return await until(lambda: next((message for message in self.hub.messages if message.id == event), None))
@@ -122,7 +135,11 @@ class EncryptingPlayer(nio.AsyncClient):
         super().__init__(user.server.url, config=nio.AsyncClientConfig(store=SqliteMemoryStore))
         self.restore_login(user.id, user.device, user.token)
         self.read = []
-        self.add_event_callback(lambda _room, event: self.read.append(event), nio.RoomMessageNotice)
+        self.add_event_callback(self._note, (nio.RoomMessageNotice, nio.RoomEncryptedFile))
+
+    def _note(self, room, event):
+        if room.encrypted and event.sender != self.user_id:
+            self.read.append(event)
 
     async def __aenter__(self):
         await self.keys_upload()

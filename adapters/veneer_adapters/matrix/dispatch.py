@@ -1,26 +1,31 @@
 """Deciding whether a readable message is still to be run, and saying so when a command cannot be."""
 
+import asyncio
 import time
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from veneer_adapters.hub import Hub
 from veneer_adapters.matrix import uploads
-from veneer_adapters.matrix.client import Client, Json, Trouble, mapping, patiently
+from veneer_adapters.matrix.client import Client, Trouble, patiently
+from veneer_adapters.matrix.events import Json, mapping
 from veneer_adapters.matrix.reading import read, related_event, sent_at
 from veneer_adapters.matrix.rendering import context_for
 from veneer_adapters.matrix.rooms import Room
-from veneer_macros.engine import might_be_for_the_bot
 from veneer_macros.errors import Refusal
 from veneer_macros.messages import Message
 from veneer_macros.replies import name, spans
+from veneer_macros.service import may_be_a_command
 
 LAPSE_SECONDS = 3600
+SETTLE_SECONDS = 5  # a store that takes longer is down, and has told nobody that it is recording
 
 
 class Dispatch:
-    def __init__(self, hub: Hub, client: Client) -> None:
-        self._hub, self._client = hub, client
+    def __init__(self, hub: Hub, client: Client, restored: float) -> None:
+        self._hub, self._client, self._restored = hub, client, restored
+        self._commanded: set[str] = set()  # rooms with a command that may not have had its effect yet
         self._last_lapsed: dict[str, Message] = {}
 
     async def submit(self, message: Message, room: Room, event: Json) -> None:
@@ -31,17 +36,29 @@ class Dispatch:
             message = replace(message, file=file)
         else:
             return
-        if message.sent is not None and time.time() - message.sent > LAPSE_SECONDS:
-            if _is_likely_command(message) and not message.edits:
+        if not may_be_a_command(message):
+            await self.submit_prose(message)
+        elif message.sent is not None and time.time() - message.sent > LAPSE_SECONDS:
+            if not message.edits:
                 self._last_lapsed[message.room] = message
-            return
-        await self._admit_lapse(message.room)
-        if message.file:
-            await self._submit_file(message, content)
-        elif not message.edits:
-            self._hub.submit(message)
-        elif _is_likely_command(message):
-            await self._submit_edit(message, message.edits, room, event)
+        else:
+            await self._admit_lapse(message.room)
+            self._commanded.add(message.room)
+            if message.file:
+                await self._submit_file(message, content)
+            elif message.edits:
+                await self._submit_edit(message, message.edits, room, event)
+            else:
+                self._hub.submit(message)
+
+    async def submit_prose(self, message: Message) -> None:
+        """The hub keeps it only if the room is recording, which the command just before it may bring about."""
+        if message.room in self._commanded and not self._hub.records(message.network, message.room):
+            self._commanded.remove(message.room)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SETTLE_SECONDS):
+                    await self._hub.settled()
+        self._hub.submit(message)
 
     async def admit_lapses(self) -> None:
         for room_id in list(self._last_lapsed):
@@ -73,7 +90,7 @@ class Dispatch:
         original = await self._fetch(message.room, original_id)
         content = mapping(original.get("content"))
         shown = original.get("sender") == edit["sender"] and content and not related_event(content, "m.replace")
-        if shown and sent_at(original) >= max(room.entered, sent_at(edit) - LAPSE_SECONDS):
+        if shown and sent_at(original) >= max(room.entered, self._restored, sent_at(edit) - LAPSE_SECONDS):
             self._hub.submit(replace(message, context=context_for(related_event(content, "m.thread"), original_id)))
 
     async def _fetch(self, room_id: str, event_id: str) -> Json:
@@ -84,7 +101,3 @@ class Dispatch:
             if trouble.logged_out:
                 raise
             return {}
-
-
-def _is_likely_command(message: Message) -> bool:
-    return bool(message.file) or might_be_for_the_bot(message.text)

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from veneer_adapters.hub import Hub
-from veneer_adapters.matrix.client import Client, Json, Trouble, mapping, string
+from veneer_adapters.matrix.cipher import Cipher
+from veneer_adapters.matrix.client import Client, Trouble
 from veneer_adapters.matrix.config import MatrixConfig
 from veneer_adapters.matrix.dispatch import Dispatch
+from veneer_adapters.matrix.events import Json, mapping, string
 from veneer_adapters.matrix.ids import matches
 from veneer_adapters.matrix.private_chats import PrivateChats
-from veneer_adapters.matrix.reading import related_event, sent_at
+from veneer_adapters.matrix.reading import redacted_event, related_event, sent_at
 from veneer_adapters.matrix.rendering import context_for
 from veneer_adapters.matrix.rooms import Room
 from veneer_macros.messages import Message
@@ -38,9 +40,11 @@ class _Arrival(NamedTuple):
 
 
 class Inbox:
-    def __init__(self, config: MatrixConfig, hub: Hub, client: Client, chats: PrivateChats) -> None:
-        self._config, self._client, self._chats = config, client, chats
-        self._dispatch = Dispatch(hub, client)
+    def __init__(
+        self, config: MatrixConfig, hub: Hub, client: Client, cipher: Cipher, chats: PrivateChats, restored: float
+    ) -> None:
+        self._config, self._cipher, self._chats, self._restored = config, cipher, chats, restored
+        self._dispatch = Dispatch(hub, client, restored)
         self._held: list[_Arrival] = []
         self._held_senders: set[tuple[str, str]] = set()
 
@@ -49,18 +53,26 @@ class Inbox:
         """The token from which a sync would bring again all that is waiting for a key."""
         return self._held[0].token if self._held else None
 
+    def predates_restore(self, event: Json) -> bool:
+        return sent_at(event) < self._restored
+
     async def take(self, room_id: str, room: Room, event: Json, after: Bookmark) -> None:
         kind, sender, content = event.get("type"), string(event.get("sender")), mapping(event.get("content"))
-        if kind not in ("m.room.message", "m.room.encrypted") or "state_key" in event:
+        event_id = string(event.get("event_id"))
+        if not (sender and event_id) or sender == self._config.user or "state_key" in event:
             return
-        if not sender or sender == self._config.user or matches(sender, self._config.ignore):
+        if redacted := redacted_event(event):  # whoever may remove a message, and whenever they did
+            self._held = [arrival for arrival in self._held if arrival.message.id != redacted]
+            removal = Message(self._config.name, room_id, room.member(sender), "", event_id, redacted, deletes=True)
+            await self._dispatch.submit_prose(removal)
+        if kind not in ("m.room.message", "m.room.encrypted") or matches(sender, self._config.ignore):
             return
+        # The stamp is by the clock of the sender's homeserver, which may be wrong.
+        if (sent := min(max(sent_at(event), after.time), time.time())) < self._restored:
+            return  # the store no longer knows that it was answered
         peer = self._chats.peer(room_id)
         if peer and not (sender == peer and room.is_closed_to_all_but(peer)):
             return  # or a direct chat would be a way round invites_from
-        event_id = string(event.get("event_id"))
-        if not event_id:
-            return
         message = Message(
             self._config.name,
             room_id,
@@ -69,8 +81,8 @@ class Inbox:
             event_id,
             roster=room.roster,
             relayed=matches(sender, self._config.relays),
-            # The stamp is by the clock of the sender's homeserver, which may be wrong.
-            sent=min(max(sent_at(event), after.time), time.time()),
+            sent=sent,
+            takes_files=True,
             context=context_for(related_event(content, "m.thread"), event_id),
         )
         if peer:
@@ -100,7 +112,7 @@ class Inbox:
         """False while its key may yet come."""
         message, event = arrival.message, arrival.event
         if "ciphertext" in (content := mapping(event.get("content"))) and event["type"] == "m.room.encrypted":
-            if (opened := self._client.decrypted(message.room, event)) is not None:
+            if (opened := self._cipher.opened(message.room, event)) is not None:
                 event = opened
             elif time.monotonic() < arrival.deadline:
                 return False

@@ -4,10 +4,10 @@ import asyncio
 import logging
 
 from msgspec import Struct
-from nio import InviteMemberEvent
 
-from veneer_adapters.matrix.client import Client, Json, Trouble, mapping, patiently, string
+from veneer_adapters.matrix.client import Client, Trouble, patiently
 from veneer_adapters.matrix.config import MatrixConfig
+from veneer_adapters.matrix.events import Json, mapping, string
 from veneer_adapters.matrix.ids import matches, server_of
 from veneer_adapters.matrix.notes import Note
 from veneer_adapters.matrix.private_chats import PrivateChats
@@ -31,13 +31,12 @@ class Invites:
         for waiting in pending.value.items():
             self._unanswered.put_nowait(waiting)
 
-    async def receive(self, room_id: str, state: list[object]) -> None:
-        own = [
-            event for event in state if isinstance(event, InviteMemberEvent) and event.state_key == self._config.user
-        ]
+    async def receive(self, room_id: str, state: list[Json]) -> None:
+        about_us = "m.room.member", self._config.user
+        own = [event for event in state if (event.get("type"), event.get("state_key")) == about_us]
         # The last is the invitation itself; what precedes it is the inviting server's unchecked word.
-        if own and own[-1].membership == "invite":
-            await self._add(room_id, Invite(own[-1].sender, own[-1].content.get("is_direct") is True))
+        if own and (content := mapping(own[-1].get("content"))).get("membership") == "invite":
+            await self._add(room_id, Invite(string(own[-1].get("sender")), content.get("is_direct") is True))
 
     async def follow(self, tombstone: Json) -> None:
         if successor := string(mapping(tombstone.get("content")).get("replacement_room")):

@@ -2,16 +2,15 @@
 
 import logging
 import secrets
-from collections.abc import Callable
-from typing import Any
 
 from Crypto.Signature import eddsa
 from msgspec import Struct, field
 from nio import Api, KeysUploadResponse
 from unpaddedbase64 import encode_base64
 
-from veneer_adapters.matrix.client import Client, Json, Trouble, patiently
-from veneer_adapters.matrix.login import Vault
+from veneer_adapters.matrix.client import Client, Trouble, patiently
+from veneer_adapters.matrix.events import Json, mapping
+from veneer_adapters.matrix.login import Vault, forget_login
 from veneer_macros.errors import SetupError
 
 log = logging.getLogger(__name__)
@@ -25,87 +24,84 @@ class Seeds(Struct):
 
 
 async def set_up_keys(client: Client, vault: Vault) -> None:
-    for name in ("decrypt_event", "_decrypt_megolm_no_error"):
-        setattr(client.olm, name, _surviving_junk(getattr(client.olm, name)))
-    await patiently(f"publish keys at {client.homeserver}", lambda: _publish(client, vault), _logged_out)
+    await patiently(f"publish keys at {client.homeserver}", lambda: _publish(client, vault), lambda t: t.logged_out)
 
 
-async def tend_keys(client: Client, one_time_keys: int | None) -> None:
-    """After each sync. What fails now is still due after the next."""
-    if one_time_keys == 0:
-        client.olm.uploaded_key_count = 0  # nio takes 0 for no news, and would never restock
-    try:
-        if client.should_upload_keys:
-            await _upload(client)
-        if client.should_query_keys:
-            await client.keys_query()
-        if client.should_claim_keys:
-            await client.keys_claim(client.get_users_for_key_claiming())
-        for message in list(client.outgoing_to_device_messages):
-            await client.to_device(message)
-    except Trouble as trouble:
-        log.warning("Cannot exchange encryption keys at %s: %s.", client.homeserver, trouble)
+async def restock(client: Client, with_fallback: bool) -> None:
+    keys = client.olm.share_keys() if client.olm.should_upload_keys else {}
+    if with_fallback:
+        keys["fallback_keys"] = _new_fallback(client)
+    # Saved first, or a crash would leave published keys whose private halves are lost. None is offered twice, since
+    # after a restore the homeserver has others under the same numbers, and would refuse them for ever.
+    client.olm.mark_keys_as_published()
+    client.olm.save_account()
+    counts = mapping((await client.call("POST", "keys", "upload", body=keys)).get("one_time_key_counts"))
+    client.olm.handle_response(KeysUploadResponse(0, counts.get("signed_curve25519", 0)))
 
 
-def _logged_out(trouble: Trouble) -> bool:
-    return trouble.logged_out
+def _new_fallback(client: Client) -> Json:
+    """The key that clients use once the one-time keys have run out, as in a long absence. nio makes none."""
+    account = client.olm.account._account
+    account.generate_fallback_key()
+    [(number, public)] = account.fallback_key.items()
+    key = {"key": public.to_base64(), "fallback": True}
+    signatures = {client.user_id: {f"ed25519:{client.device_id}": client.olm.sign_json(key)}}
+    return {f"signed_curve25519:{number}": key | {"signatures": signatures}}
 
 
-def _surviving_junk(decrypt: Callable[..., Any]) -> Callable[..., Any]:
-    """nio raises on some malformed ciphertexts, so one of them would break the same sync at every retry."""
-
-    def guarded(*arguments: object) -> Any:
-        try:
-            return decrypt(*arguments)
-        except Exception as error:
-            log.warning("Skipped a malformed encrypted event (%s).", type(error).__name__)
-            return None
-
-    return guarded
+async def published_keys(client: Client, device: str) -> tuple[Json, Json]:
+    """A device's keys and the account's master key, each empty if the homeserver has none."""
+    user = client.user_id
+    found = await client.call("POST", "keys", "query", body={"device_keys": {user: [device]}})
+    devices = mapping(mapping(found.get("device_keys")).get(user))
+    return mapping(devices.get(device)), mapping(mapping(found.get("master_keys")).get(user))
 
 
-async def _upload(client: Client) -> None:
-    keys = client.olm.share_keys()
-    client.olm.save_account()  # first, or a crash would leave published keys whose private halves are lost
-    await client.receive_response(KeysUploadResponse.from_dict(await client.call("POST", "keys", "upload", body=keys)))
+def foreign_device(user: str, vault: Vault) -> SetupError:
+    return SetupError(
+        f"The token for {user} belongs to a device whose keys are not in {vault.folder}. "
+        "Give the bot a token that nothing else has used, or a password."
+    )
 
 
 async def _publish(client: Client, vault: Vault) -> None:
     user, device = client.user_id, client.device_id
-    query = {"device_keys": {user: [device]}}
-    published = await client.call("POST", "keys", "query", body=query)
-    if not published.get("device_keys", {}).get(user, {}).get(device):
+    device_keys, master = await published_keys(client, device)
+    if not device_keys:
         client.olm.account.shared = False
-        await _upload(client)
-        published = await client.call("POST", "keys", "query", body=query)
-    device_keys = published["device_keys"][user][device]
+        await restock(client, with_fallback=True)
+        device_keys, master = await published_keys(client, device)
     if device_keys["keys"].get(f"ed25519:{device}") != client.olm.account.identity_keys["ed25519"]:
-        raise SetupError(
-            f"The token for {user} belongs to a device whose keys are not in {vault.folder}. "
-            "Give the bot a token that nothing else has used, or a password."
-        )
+        forget_login(vault)
+        raise foreign_device(user, vault)
+    client.olm.account.shared = True  # even if the answer to the first upload was lost
     try:
-        await _cross_sign(client, vault, device_keys, published.get("master_keys", {}).get(user))
+        await _cross_sign(client, vault, device_keys, master)
     except Trouble as trouble:
         if trouble.logged_out or not trouble.refused:
             raise
-        log.warning("Cannot sign the device of %s: %s. Some clients will not talk to it.", user, trouble)
+        log.warning("Cannot sign the device of %s: %s. Strict clients will not talk to it.", user, trouble)
 
 
-async def _cross_sign(client: Client, vault: Vault, device_keys: Json, known_master: Json | None) -> None:
+async def _cross_sign(client: Client, vault: Vault, device_keys: Json, known_master: Json) -> None:
     """Clients may withhold room keys from a device that its owner has not signed. An identity is never replaced."""
     user = client.user_id
-    if (seeds := vault.read(SEEDS_FILE, Seeds)) is None:
-        vault.write(SEEDS_FILE, seeds := Seeds())
+    seeds = vault.read(SEEDS_FILE, Seeds) or Seeds()
     master, self_signing = _SigningKey(user, seeds.master), _SigningKey(user, seeds.self_signing)
-    if known_master is None:
+    if not known_master:
+        vault.write(SEEDS_FILE, seeds)
         identity = {
             "master_key": master.sign(master.described("master")),
             "self_signing_key": master.sign(self_signing.described("self_signing")),
         }
         await client.call("POST", "keys", "device_signing", "upload", body=identity)
     elif master.id not in known_master["keys"]:
-        raise Trouble("the account's identity was set up elsewhere; give the bot an account of its own", 403)
+        log.warning(
+            "The identity of %s was set up elsewhere, so this device is unsigned and strict clients will not talk to "
+            "it. Copy %s from the bot's other host into %s, or give the bot an account of its own.",
+            *(user, SEEDS_FILE, vault.folder),
+        )
+        return
     if self_signing.id not in device_keys["signatures"].get(user, {}):
         signed = {user: {client.device_id: self_signing.sign(device_keys)}}
         if (await client.call("POST", "keys", "signatures", "upload", body=signed)).get("failures"):

@@ -1,15 +1,18 @@
 """Logging in once. A device's token and its keys are only of use together: without the keys, it starts afresh."""
 
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
 from veneer_adapters.credentials import read_secret
-from veneer_adapters.matrix.client import BadCertificate, Client, Json, Trouble, mapping, patiently, string
+from veneer_adapters.matrix.client import BadCertificate, Client, Trouble, patiently
 from veneer_adapters.matrix.config import MatrixConfig
+from veneer_adapters.matrix.events import mapping, string
 from veneer_macros.errors import SetupError
 
 T = TypeVar("T")
@@ -22,6 +25,7 @@ class Login(msgspec.Struct):
     user: str
     device: str
     token: str
+    restored: float = 0.0  # the last restore that its keys are known to postdate
 
     @property
     def key_store(self) -> str:
@@ -33,11 +37,13 @@ class Vault:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+
+    def prepare(self) -> None:
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            folder.chmod(0o700)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self.folder.chmod(0o700)
         except OSError as error:
-            raise SetupError(f"Cannot keep Matrix keys in {folder}: {error.strerror}. Make it writable.") from None
+            raise SetupError(f"Cannot keep Matrix keys in {self.folder}: {error.strerror}. Make it writable.") from None
 
     def read(self, name: str, kind: type[T]) -> T | None:
         try:
@@ -60,73 +66,102 @@ class Vault:
         return self.folder / name
 
 
-async def log_in(config: MatrixConfig, vault: Vault) -> Client:
-    """A client on the saved device, or else on a new one."""
+@asynccontextmanager
+async def logged_in(config: MatrixConfig, vault: Vault, restored: float) -> AsyncIterator[Client]:
+    """A client on the saved device, or else on a new one.
+
+    Keys from a backup have fallen behind those of the devices that they talked to, so after a restore a password gets
+    a new device. A token cannot, and starts new channels to those devices instead.
+    """
     token = read_secret(config.token_env, config.token_file)
+    login = saved_login(config, vault, token)
+    if login is None or (login.restored != restored and not token):
+        login = await _new_login(config, vault, token, restored)
+    async with Client(config.homeserver, config.user, login.token) as client:
+        try:
+            client.open_keys(login.device, vault.folder / login.key_store)
+        except Exception as error:  # of SQLite, peewee or vodozemac
+            raise SetupError(
+                f"Cannot read {vault.folder / login.key_store}: {error}. Delete it, and the bot starts a new device."
+            ) from None
+        if login.restored != restored:
+            client.store.database.execute_sql("DELETE FROM olmsessions")
+            client.olm.load()
+            vault.write(LOGIN_FILE, msgspec.structs.replace(login, restored=restored))
+        yield client
+
+
+def saved_login(config: MatrixConfig, vault: Vault, token: str | None) -> Login | None:
+    """A token stays the same login if the homeserver's address changes, but a saved one goes nowhere new."""
     login = vault.read(LOGIN_FILE, Login)
-    if not (
-        login
-        and (login.homeserver, login.user) == (config.homeserver, config.user)
-        and token in (None, login.token)
-        and (vault.folder / login.key_store).exists()
-    ):
-        login = await _new_login(config, token)
-        vault.create(login.key_store)
-        vault.write(LOGIN_FILE, login)
-    client = Client(config.homeserver, config.user, str(vault.folder), login.key_store)
-    client.restore_login(login.user, login.device, login.token)
-    return client
+    if not (login and login.user == config.user and (vault.folder / login.key_store).exists()):
+        return None
+    return login if (login.token == token if token else login.homeserver == config.homeserver) else None
 
 
 def forget_login(vault: Vault) -> None:
     (vault.folder / LOGIN_FILE).unlink(missing_ok=True)
 
 
-async def _new_login(config: MatrixConfig, token: str | None) -> Login:
-    password = read_secret(config.password_env, config.password_file)
-
-    async def ask() -> Any:
-        client = Client(config.homeserver, config.user)
-        try:
-            if token:
-                client.access_token = token
-                return await client.call("GET", "account", "whoami")
-            return await client.call("POST", "login", body=_password_request(config.user, password))
-        finally:
-            await client.close()
-
-    try:
-        answer = mapping(await patiently(f"log in at {config.homeserver}", ask, _needs_the_operator))
-    except Trouble as trouble:
-        raise SetupError(
-            f"Cannot log in as {config.user} at {config.homeserver}: {trouble}. {_fix(trouble, token)}"
-        ) from None
+async def ask_for_login(config: MatrixConfig, token: str | None, device: str | None = None) -> Login:
+    async with Client(config.homeserver, config.user, token or "") as client:
+        if token:
+            answer = mapping(await client.call("GET", "account", "whoami"))
+        else:
+            request = {
+                "type": "m.login.password",
+                "identifier": {"type": "m.id.user", "user": config.user},
+                "password": read_secret(config.password_env, config.password_file),
+                "initial_device_display_name": "Veneer",
+            } | ({"device_id": device} if device else {})
+            answer = mapping(await client.call("POST", "login", body=request))
     user, device = string(answer.get("user_id")), string(answer.get("device_id"))
     if not user:
         raise SetupError(f"{config.homeserver} is not a Matrix homeserver. Check the homeserver setting.")
+    login = Login(config.homeserver, user, device, token or string(answer.get("access_token")))
     if user != config.user:
+        if not token:
+            await _log_out(login)
         raise SetupError(f"That login belongs to {user}, not {config.user}. Correct the user setting.")
     if not device:
         raise SetupError(f"The token for {user} has no device, which encryption needs. Use a token from a login.")
-    return Login(config.homeserver, user, device, token or string(answer.get("access_token")))
+    return login
 
 
-def _password_request(user: str, password: str | None) -> Json:
-    return {
-        "type": "m.login.password",
-        "identifier": {"type": "m.id.user", "user": user},
-        "password": password,
-        "initial_device_display_name": "Veneer",
-    }
-
-
-def _needs_the_operator(trouble: Trouble) -> bool:
-    return trouble.refused or isinstance(trouble, BadCertificate)
-
-
-def _fix(trouble: Trouble, token: str | None) -> str:
+def cannot_log_in(config: MatrixConfig, trouble: Trouble) -> SetupError:
     if isinstance(trouble, BadCertificate):
-        return "Check the address, or name your own authority's certificate in SSL_CERT_FILE."
-    if not trouble.code or trouble.status in (404, 405):
-        return "Check the homeserver setting."
-    return "Give the bot a new token." if token else "Check the user and the password."
+        fix = "Check the address, or name your own authority's certificate in SSL_CERT_FILE."
+    elif trouble.status == 429:
+        fix = f"Try again in {trouble.wait:.0f} seconds."
+    elif not (trouble.code and trouble.refused) or trouble.status in (404, 405):
+        fix = "Check the homeserver setting, and that the homeserver is running."
+    elif config.token_env or config.token_file:
+        fix = "Give the bot a new token."
+    else:
+        fix = "Check the user and the password."
+    return SetupError(f"Cannot log in as {config.user} at {config.homeserver}: {trouble}. {fix}")
+
+
+async def _new_login(config: MatrixConfig, vault: Vault, token: str | None, restored: float) -> Login:
+    old = vault.read(LOGIN_FILE, Login)
+    try:
+        login = await patiently(f"log in at {config.homeserver}", lambda: ask_for_login(config, token), _is_lasting)
+    except Trouble as trouble:
+        raise cannot_log_in(config, trouble) from None
+    vault.create(login.key_store)
+    login.restored = restored
+    vault.write(LOGIN_FILE, login)
+    if old and not token and (old.homeserver, old.user) == (login.homeserver, login.user):
+        await _log_out(old)  # or players' clients would go on sending it keys
+        (vault.folder / old.key_store).unlink(missing_ok=True)
+    return login
+
+
+async def _log_out(login: Login) -> None:
+    async with Client(login.homeserver, login.user, login.token) as client:
+        with suppress(Trouble):
+            await client.call("POST", "logout", body={})
+
+
+def _is_lasting(trouble: Trouble) -> bool:
+    return trouble.refused or trouble.status == 200 or isinstance(trouble, BadCertificate)

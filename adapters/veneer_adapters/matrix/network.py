@@ -5,17 +5,22 @@ import logging
 from pathlib import Path
 
 from veneer_adapters.hub import Hub
+from veneer_adapters.matrix.checkup import check_login
+from veneer_adapters.matrix.cipher import Cipher
 from veneer_adapters.matrix.client import Client, Trouble, pauses
 from veneer_adapters.matrix.config import MatrixConfig
 from veneer_adapters.matrix.courier import Courier
+from veneer_adapters.matrix.feed import Feed, Place
+from veneer_adapters.matrix.inbox import Inbox
 from veneer_adapters.matrix.invites import Invite, Invites
 from veneer_adapters.matrix.keys import set_up_keys
-from veneer_adapters.matrix.login import Vault, forget_login, log_in
+from veneer_adapters.matrix.login import Vault, forget_login, logged_in
 from veneer_adapters.matrix.notes import Note
 from veneer_adapters.matrix.outbox import Outbox
 from veneer_adapters.matrix.private_chats import PrivateChats
 from veneer_adapters.matrix.rooms import Rooms
 from veneer_adapters.matrix.syncing import Syncing
+from veneer_macros.errors import SetupError
 from veneer_macros.messages import Letter
 
 log = logging.getLogger(__name__)
@@ -24,35 +29,60 @@ log = logging.getLogger(__name__)
 class MatrixNetwork:
     def __init__(self, config: MatrixConfig, hub: Hub, folder: Path) -> None:
         self.name = config.name
-        self._config, self._hub, self._folder = config, hub, folder
+        self._config, self._hub, self._vault = config, hub, Vault(folder)
         self._outbox = Outbox(hub)
+        self._rooms = Rooms()
+
+    @property
+    def connected(self) -> bool:
+        return self._rooms.current.is_set()
+
+    async def check_login(self) -> str:
+        return await check_login(self._config, self._vault)
 
     def deliver(self, letter: Letter) -> None:
         self._outbox.add(letter)
 
     async def run(self) -> None:
-        vault = Vault(self._folder)
+        self._vault.prepare()
         for pause in pauses():
-            client = await log_in(self._config, vault)
+            restored = float(await self._hub.recall(self.name, "restored") or 0)
             try:
-                await set_up_keys(client, vault)
-                await self._serve(client)
-            except* Trouble:  # all other trouble is waited out where it arises
-                log.warning("The homeserver ended the login of %s. Logging in again.", self._config.user)
-                forget_login(vault)
-            finally:
-                await client.close()
+                async with logged_in(self._config, self._vault, restored) as client:
+                    await set_up_keys(client, self._vault)
+                    await self._serve(client, restored)
+            except Exception as error:
+                self._recover_from(error)
             await asyncio.sleep(pause)
 
-    async def _serve(self, client: Client) -> None:
-        config, hub, rooms = self._config, self._hub, Rooms()
-        since = Note(hub, config, "sync token", str, "")
+    def _recover_from(self, error: Exception) -> None:
+        """Only what the operator must mend ends the run. Passing trouble is waited out where it arises."""
+        if isinstance(error, ExceptionGroup):
+            for cause in error.exceptions:
+                self._recover_from(cause)
+        elif isinstance(error, SetupError):
+            raise error from None
+        elif isinstance(error, Trouble) and error.logged_out:
+            log.warning("The homeserver ended the login of %s. Logging in again.", self._config.user)
+            forget_login(self._vault)
+        else:
+            log.error("%s hit a fault, and is starting again.", self.name, exc_info=error)
+
+    async def _serve(self, client: Client, restored: float) -> None:
+        config, hub, rooms, cipher = self._config, self._hub, self._rooms, Cipher(client)
+        saved = Note(hub, config, "sync position", Place, Place())
         peers = Note(hub, config, "private chats", dict[str, str], {})
         pending = Note(hub, config, "invitations", dict[str, Invite], {})
-        await asyncio.gather(since.load(), peers.load(), pending.load())
+        await asyncio.gather(saved.load(), peers.load(), pending.load())
         chats = PrivateChats(config, client, rooms, peers)
         invites = Invites(config, client, rooms, chats, pending)
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(Syncing(config, hub, client, rooms, chats, invites, since).run())
-            tasks.create_task(invites.run())
-            tasks.create_task(self._outbox.run(Courier(client, rooms, chats)))
+        inbox = Inbox(config, hub, client, cipher, chats, restored)
+        feed = Feed(hub, client, cipher, rooms, saved)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(Syncing(config, hub, feed, rooms, chats, invites, inbox).run())
+                tasks.create_task(feed.keep_place())
+                tasks.create_task(invites.run())
+                tasks.create_task(self._outbox.run(Courier(client, cipher, rooms, chats)))
+        finally:
+            self._rooms = Rooms()

@@ -9,17 +9,30 @@ import logging
 import secrets
 import time
 from collections import deque
+from dataclasses import dataclass
 from itertools import takewhile
 
 from veneer_adapters.hub import Hub
-from veneer_adapters.matrix.client import Json, Trouble, pauses
+from veneer_adapters.matrix.client import Trouble, pauses
 from veneer_adapters.matrix.courier import Courier
-from veneer_adapters.matrix.rendering import contents, mergeable
-from veneer_macros.messages import Letter
+from veneer_adapters.matrix.events import Json
+from veneer_adapters.matrix.rendering import apology, contents, mergeable
+from veneer_macros.errors import Refusal
+from veneer_macros.messages import Attachment, Letter
 
 log = logging.getLogger(__name__)
 
 EXPIRY_SECONDS = 23 * 3600  # Synapse forgets a transaction id after 24 hours
+UPLOAD_ATTEMPTS = 4
+
+
+@dataclass
+class _Upload:
+    """The file of a lane's first letter. Its content is the message that holds it, or says why there is none."""
+
+    encrypted: bool
+    content: Json | None = None
+    failures: int = 0
 
 
 class Outbox:
@@ -29,9 +42,10 @@ class Outbox:
         self._opened: asyncio.Queue[str] = asyncio.Queue()
         self._turnstile = asyncio.Lock()  # the rate limit is the account's, so its lanes wait for it in turn
         self._limited_until = 0.0
+        self._uploads: dict[str, _Upload] = {}
 
     def add(self, letter: Letter) -> None:
-        address = letter.recipient or letter.room
+        address = _address(letter)
         if address not in self._lanes:
             self._lanes[address] = deque()
             self._opened.put_nowait(address)
@@ -66,21 +80,30 @@ class Outbox:
         first = lane[0]
         frozen = list(takewhile(lambda letter: first.batch and letter.batch == first.batch, lane))
         if _expired(first):
-            log.warning("A reply for %s could not be delivered, and has expired.", first.recipient or first.room)
+            log.warning("A reply for %s could not be delivered, and has expired.", _address(first))
             self._finish(lane, frozen or [first])
         elif (room := await courier.destination(lane)) is None:
             await courier.wait_for_news()
+        elif first.attachment and not (upload := self._upload_for(first, courier.encrypts(room))).content:
+            await _attempt(upload, first, first.attachment, courier)  # then the room is checked again, as it takes time
         elif not _expired(first):  # finding the room waits out a lost connection
             letters = frozen or mergeable(lane)
             await self._send(letters, room, courier)
             self._finish(lane, letters)
+
+    def _upload_for(self, letter: Letter, encrypted: bool) -> _Upload:
+        upload = self._uploads.get(_address(letter))
+        if upload is None or upload.encrypted != encrypted:
+            upload = self._uploads[_address(letter)] = _Upload(encrypted)
+        return upload
 
     async def _send(self, letters: list[Letter], room: str, courier: Courier) -> None:
         surely_unsent = letters[0].batch is None
         if surely_unsent:
             await self._freeze(letters, secrets.token_hex(16))
         threaded = room == letters[0].room and bool(letters[0].context)
-        for number, content in enumerate(contents(letters, threaded)):
+        upload = self._uploads.get(_address(letters[0]))
+        for number, content in enumerate(contents(letters, threaded, upload.content if upload else None)):
             try:
                 await self._send_part(content, room, f"{letters[0].batch}-{number}", courier)
             except Trouble as trouble:
@@ -108,7 +131,27 @@ class Outbox:
             letter.batch = batch
 
     def _finish(self, lane: deque[Letter], letters: list[Letter]) -> None:
+        self._uploads.pop(_address(letters[0]), None)
         self._hub.delivered([lane.popleft() for _ in letters])
+
+
+async def _attempt(upload: _Upload, letter: Letter, attachment: Attachment, courier: Courier) -> None:
+    """A file is given up sooner than a reply, since the room's other answers wait behind it."""
+    try:
+        upload.content = await courier.upload(attachment, upload.encrypted)
+    except Refusal as refusal:
+        upload.content = apology(letter, attachment.name, str(refusal))
+    except Trouble as trouble:
+        upload.failures += 1
+        if trouble.logged_out or not (trouble.refused or upload.failures >= UPLOAD_ATTEMPTS):
+            raise
+        log.warning("Cannot upload a file for %s: %s.", _address(letter), trouble)
+        cause = f"the homeserver refused it ({trouble})" if trouble.refused else "the upload kept failing"
+        upload.content = apology(letter, attachment.name, cause)
+
+
+def _address(letter: Letter) -> str:
+    return letter.recipient or letter.room
 
 
 def _expired(letter: Letter) -> bool:

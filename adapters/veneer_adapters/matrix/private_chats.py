@@ -8,6 +8,7 @@ import time
 
 from veneer_adapters.matrix.client import Client, Trouble
 from veneer_adapters.matrix.config import MatrixConfig
+from veneer_adapters.matrix.events import Json, mapping
 from veneer_adapters.matrix.ids import matches
 from veneer_adapters.matrix.notes import Note
 from veneer_adapters.matrix.rooms import Room, Rooms
@@ -45,6 +46,12 @@ class PrivateChats:
     async def record(self, room_id: str, user: str) -> None:
         self._peers.value[room_id] = user
         await self._peers.save()
+
+    async def recognise(self, room_id: str, room: Room, entry: Json) -> None:
+        """Record again a chat that began after the backup from which the store was restored."""
+        invitation = mapping(mapping(entry.get("unsigned")).get("prev_content"))
+        if (room.creator == self._config.user or invitation.get("is_direct") is True) and len(room.others) == 1:
+            await self.record(room_id, room.others[0])
 
     async def forget(self, room_id: str) -> None:
         if self._peers.value.pop(room_id, None):

@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from veneer_adapters.matrix.client import Json, mapping, string
+from veneer_adapters.matrix.events import Json, mapping, string
 from veneer_adapters.matrix.ids import ROOM, USER_ID
 
 _SIGILS = {"u": "@", "r": "#", "roomid": "!", None: ""}
@@ -49,6 +49,12 @@ def related_event(content: Json, kind: str) -> str | None:
     relation = mapping(content.get("m.relates_to"))
     event = string(relation.get("event_id"))
     return event if relation.get("rel_type") == kind and _EVENT_ID.fullmatch(event) else None
+
+
+def redacted_event(event: Json) -> str | None:
+    """Room version 11 moved the field into the content. Before that, only the outer one is checked by servers."""
+    target = string(event.get("redacts")) or string(mapping(event.get("content")).get("redacts"))
+    return target if event.get("type") == "m.room.redaction" and _EVENT_ID.fullmatch(target) else None
 
 
 def sent_at(event: Json) -> float:

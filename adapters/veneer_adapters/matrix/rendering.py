@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from veneer_adapters.matrix.client import Json
+from veneer_adapters.matrix.events import Json
 from veneer_adapters.matrix.ids import user_of
 from veneer_macros.messages import Letter
 from veneer_macros.replies import Span, plain
@@ -32,25 +32,27 @@ def context_for(thread: str | None, event: str) -> str:
 
 
 def mergeable(letters: Iterable[Letter]) -> list[Letter]:
-    """The leading letters that fit one event in one thread; the first always counts."""
+    """The leading letters that fit one event in one thread; the first always counts. One with a file goes alone."""
     merged: list[Letter] = []
     size = 0
     for letter in letters:
         size += _size(_content([letter]))
-        if merged and (letter.batch or size > LARGEST_CONTENT or _place(letter) != _place(merged[0])):
+        apart = letter.batch or letter.attachment or size > LARGEST_CONTENT
+        if merged and (apart or merged[0].attachment or _place(letter) != _place(merged[0])):
             break
         merged.append(letter)
     return merged
 
 
-def contents(letters: Sequence[Letter], threaded: bool) -> list[Json]:
-    """One event, unless a single letter is too large: that goes in parts, without markup."""
+def contents(letters: Sequence[Letter], threaded: bool, file: Json | None = None) -> list[Json]:
+    """One event and then any file, unless a single letter is too large: that goes in parts, without markup."""
     whole = _content(letters)
-    parts = [whole]
+    parts = [whole] if whole["body"] else []
     if _size(whole) > LARGEST_CONTENT:
         body = whole["body"]
         parts = [_bare(body[start : start + PART_LENGTH], letters[0]) for start in range(0, len(body), PART_LENGTH)]
         parts[0]["m.mentions"] = whole["m.mentions"]
+    parts += [file | {"m.mentions": {}}] if file else []
     thread, _, command = letters[-1].context.partition(" ")
     if not (thread and threaded):
         return parts
@@ -58,8 +60,14 @@ def contents(letters: Sequence[Letter], threaded: bool) -> list[Json]:
     return [part | {"m.relates_to": relation | {"m.in_reply_to": {"event_id": command}}} for part in parts]
 
 
-def _place(letter: Letter) -> tuple[str, str, bool]:
-    return letter.room, letter.context.partition(" ")[0], letter.notice
+def apology(letter: Letter, name: str, cause: str) -> Json:
+    """Takes the place of a file that could not be uploaded."""
+    return _bare(f"I could not send the file {name}: {cause}. The bot's host can fetch it with veneer export.", letter)
+
+
+def _place(letter: Letter) -> tuple[str, str, bool, bool]:
+    """An unstored letter says that the store is down, so it must not wait for one that is to be frozen there."""
+    return letter.room, letter.context.partition(" ")[0], letter.notice, bool(letter.session)
 
 
 def _bare(body: str, letter: Letter) -> Json:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from veneer_adapters.matrix.client import Json, mapping, string
+from veneer_adapters.matrix.events import Json, mapping, string
 from veneer_adapters.matrix.ids import USER_ID, identity_of, matches
 from veneer_adapters.matrix.reading import sent_at
 from veneer_macros.messages import Member
@@ -52,6 +52,24 @@ class Room:
         return "m.room.encryption" in self._state
 
     @property
+    def creator(self) -> str:
+        return string(self._state.get("m.room.create", {}).get("sender"))
+
+    @property
+    def others(self) -> list[str]:
+        """Everyone but the bot who is here or invited."""
+        return [*self._joined, *self._invited]
+
+    @property
+    def readers(self) -> list[str]:
+        """Who may have the key to what is said now."""
+        return list(self._joined) if self._visibility == "joined" else self.others
+
+    @property
+    def _visibility(self) -> str:
+        return string(self._content("m.room.history_visibility").get("history_visibility"))
+
+    @property
     def predecessor(self) -> str:
         return predecessor_in(self._content("m.room.create"))
 
@@ -78,7 +96,7 @@ class Room:
         return (
             len(self._joined) + len(self._invited) == self.expects(user)
             and self._content("m.room.join_rules").get("join_rule", "invite") == "invite"
-            and self._content("m.room.history_visibility").get("history_visibility") != "world_readable"
+            and self._visibility != "world_readable"
         )
 
     def member(self, user: str) -> Member:
@@ -116,12 +134,11 @@ class Room:
 
     def _is_operator(self, user: str) -> bool:
         creation = self._content("m.room.create")
-        creator = self._state.get("m.room.create", {}).get("sender")
         creators_rule = string(creation.get("room_version", "1")) not in _VERSIONS_WITH_ORDINARY_CREATORS
-        if creators_rule and user in (creator, *creation.get("additional_creators", ())):
+        if creators_rule and user in (self.creator, *creation.get("additional_creators", ())):
             return True
         if "m.room.power_levels" not in self._state:
-            return user == creator
+            return user == self.creator
         levels = self._content("m.room.power_levels")
         level: Any = mapping(levels.get("users")).get(user, levels.get("users_default", 0))
         try:

@@ -1,16 +1,20 @@
-"""Macro files posted to a room. nio's own download has no cap on size or time."""
+"""Macro files posted to a room, and the bot's own files. nio's download has no cap on size or time."""
 
+import asyncio
+import io
 import re
 from urllib.parse import quote
 
 import aiohttp
-from nio.crypto import decrypt_attachment
+from nio.crypto import decrypt_attachment, encrypt_attachment
 from nio.exceptions import EncryptionError
 
-from veneer_adapters.matrix.client import Client, Json, Trouble, mapping, string
+from veneer_adapters.matrix.client import Client, Trouble, parsed
+from veneer_adapters.matrix.events import Json, Uploaded, mapping, string
 from veneer_macros import limits
 from veneer_macros.errors import Refusal
 from veneer_macros.files import decode, is_macro_file
+from veneer_macros.messages import Attachment
 
 DOWNLOAD_SECONDS = 10  # the account's other rooms wait meanwhile, so that commands after the file can use it
 _MEDIA = re.compile(r"mxc://(?P<server>[\w\[][\w.:\[\]-]*)/(?P<id>[\w-]+)")
@@ -38,6 +42,33 @@ async def download(client: Client, content: Json) -> str:
         except (EncryptionError, ValueError):
             raise Refusal("I could not decrypt that file. Send it again.") from None
     return decode(received)
+
+
+async def upload(client: Client, attachment: Attachment, encrypted: bool) -> Json:
+    """The content of a message that holds the file. Raises `Refusal` for one that is too large."""
+    data = attachment.text.encode(errors="replace")
+    # Asked first, because Synapse hangs up on an oversized upload without saying why.
+    if (most := await _largest_upload(client)) and len(data) > most:
+        raise Refusal(f"it has {len(data):,} bytes, and the homeserver takes at most {most:,}")
+    info = {"mimetype": attachment.media_type, "size": len(data)}
+    content = {"msgtype": "m.file", "body": attachment.name, "filename": attachment.name, "info": info}
+    url, media_type, keys = "/_matrix/media/v3/upload", "application/octet-stream", None
+    if encrypted:
+        data, keys = await asyncio.to_thread(encrypt_attachment, data)
+    else:
+        url, media_type = f"{url}?filename={quote(attachment.name, safe='')}", attachment.media_type
+    address = parsed(await client.exchange("POST", url, io.BytesIO(data), media_type, slow=True), Uploaded).content_uri
+    return content | ({"file": keys | {"url": address}} if keys else {"url": address})
+
+
+async def _largest_upload(client: Client) -> int | None:
+    try:
+        most = mapping(await client.exchange("GET", "/_matrix/client/v1/media/config")).get("m.upload.size")
+    except Trouble as trouble:
+        if not trouble.refused:
+            raise
+        return None
+    return most if isinstance(most, int) else None
 
 
 async def _fetch(client: Client, path: str) -> bytes:

@@ -1,5 +1,6 @@
-"""`veneer serve` under kills, a lost homeserver and the rate limit."""
+"""`veneer serve` under kills, a lost homeserver and the rate limit. VENEER_TEST_COMMANDS=1000 is the full size."""
 
+import os
 import random
 import re
 import time
@@ -7,7 +8,8 @@ import time
 from tests.adapters.matrix.table import Table
 from tests.servers.waiting import eventually
 
-COMMANDS, KILLS = 1000, 20
+COMMANDS = int(os.environ.get("VENEER_TEST_COMMANDS", "300"))
+KILLS = COMMANDS // 50
 
 
 def test_each_command_takes_effect_once_and_is_answered_once_in_order(own_synapse, bot):

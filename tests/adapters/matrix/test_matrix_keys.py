@@ -16,6 +16,20 @@ def published(ann, adapter):
     return {kind: keys[kind].get(adapter.user.id, {}) for kind in ("device_keys", "master_keys", "self_signing_keys")}
 
 
+def claim(ann, adapter):
+    [device] = published(ann, adapter)["device_keys"]
+    request = {"one_time_keys": {adapter.user.id: {device: "signed_curve25519"}}}
+    [key] = ann.call("POST", "keys", "claim", body=request)["one_time_keys"][adapter.user.id][device].values()
+    return key
+
+
+def use_up_one_time_keys(ann, adapter):
+    """Returns the fallback key."""
+    while "fallback" not in (key := claim(ann, adapter)):
+        pass
+    return key
+
+
 async def lock_without_sharing(player, room, text):
     """An encrypted message's content, and a function that sends its key."""
     await player.sync(full_state=True)
@@ -70,17 +84,57 @@ async def test_a_message_without_the_deprecated_fields_is_read(adapter, ann):
 async def test_one_time_keys_are_refilled_from_none(adapter, ann):
     async with adapter.running():
         room = await adapter.room_with(ann)
-        [device] = published(ann, adapter)["device_keys"]
-        request = {"one_time_keys": {adapter.user.id: {device: "signed_curve25519"}}}
-
-        def claim():
-            return ann.call("POST", "keys", "claim", body=request)["one_time_keys"].get(adapter.user.id)
-
-        assert claim()
-        while claim():  # the loop is blocked, so the adapter sees no count but the last
-            pass
+        use_up_one_time_keys(ann, adapter)  # the loop is blocked, so the adapter sees no count but the last
         await adapter.heard(ann, room, "wakes the sync")
-        await until(claim)
+        await until(lambda: "fallback" not in claim(ann, adapter))
+
+
+@in_loop
+async def test_a_newcomer_is_read_though_the_one_time_keys_ran_out_while_the_bot_was_down(adapter, ann):
+    async with adapter.running():
+        room = await adapter.room_with(ann, encrypted=True)
+        await adapter.heard(ann, room, "hello")
+    spent = use_up_one_time_keys(ann, adapter)
+    async with EncryptingPlayer(ann) as player:
+        await player.say(room, "!late")
+        async with adapter.running():
+            assert await player.decrypted(1) == ["echo !late"]
+    assert use_up_one_time_keys(ann, adapter) != spent
+
+
+@in_loop
+async def test_one_members_junk_keeps_no_answer_from_the_others(adapter, ann, bob):
+    keys = {f"{kind}:{bob.device}": "?" for kind in ("ed25519", "curve25519")}
+    device = {"user_id": bob.id, "device_id": bob.device, "algorithms": [], "keys": keys}
+    async with EncryptingPlayer(ann) as player, adapter.running():
+        room = await adapter.room_with(ann, bob, encrypted=True)
+        locked, key = await lock_without_sharing(player, room, "!roll")
+        signatures = {bob.id: {f"ed25519:{bob.device}": "?"}}
+        bob.call("POST", "keys", "upload", body={"device_keys": device | {"signatures": signatures}})
+        ann.call("PUT", "sendToDevice", "m.room.encrypted", "1", body=key)
+        for junk in ({"session_id": []}, {"ciphertext": 7}, {"algorithm": {}}):
+            bob.send(room, locked | junk, "m.room.encrypted")
+        ann.send(room, locked, "m.room.encrypted")
+        assert await player.decrypted(1) == ["echo !roll"]
+
+
+@in_loop
+async def test_a_new_device_gets_the_next_key_and_whoever_left_does_not(adapter, ann, bob):
+    async with EncryptingPlayer(ann) as player, adapter.running() as network:
+        room = await adapter.room_with(ann, bob, encrypted=True)
+        network.deliver(letter("one", room))
+        await player.decrypted(1)
+        async with EncryptingPlayer(bob) as newcomer:
+            await adapter.heard(ann, room, "a sync later")
+            network.deliver(letter("two", room))
+            assert await newcomer.decrypted(1) == ["two"]
+            bob.call("POST", "rooms", room, "leave")
+            await adapter.heard(ann, room, "gone")
+            network.deliver(letter("three", room))
+            await player.decrypted(3)
+            await newcomer.sync()
+            assert {session.id for session in newcomer.olm.inbound_group_store} == {player.read[1].session_id}
+    assert len({event.session_id for event in player.read}) == 3
 
 
 @pytest.mark.parametrize("step", ["keys/claim", "sendToDevice"])
@@ -148,7 +202,8 @@ async def test_lost_keys_mean_a_new_device_and_never_a_new_identity(adapter, ann
     async with adapter.running():
         await adapter.heard(ann, room, "hello")
     after = published(ann, adapter)
-    [new] = after["device_keys"].keys() - before["device_keys"].keys()
+    [new] = after["device_keys"].keys()
+    assert new not in before["device_keys"]
     [signer] = after["self_signing_keys"]["keys"]
     assert after["master_keys"] == before["master_keys"]
     assert (signer in after["device_keys"][new]["signatures"][adapter.user.id]) == identity_kept

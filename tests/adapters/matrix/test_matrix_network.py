@@ -24,6 +24,7 @@ async def test_only_what_follows_the_join_is_read_and_a_gap_is_filled_in_order(a
         assert adapter.hub.texts == [f"hello {bob.id}"]
         assert not message.private
         assert [member.identity for member in message.roster("bob the bold")] == [f"matrix:{bob.id}"]
+        await adapter.caught_up(ann, room)
     missed = [f"!missed {number}" for number in range(210)]
     for number, text in enumerate(missed):
         ann.say(room, text)

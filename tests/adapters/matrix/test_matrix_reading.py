@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -52,6 +54,11 @@ def test_an_edit_gives_its_new_text_and_the_original():
     edit = {"m.relates_to": {"rel_type": "m.replace", "event_id": "$a"}, "m.new_content": text("!roll d8")}
     assert read(text("* !roll d8", **edit)) == Typed("!roll d8", action=False, edits="$a")
     assert read(text("!roll d8", **edit | {"m.relates_to": {"rel_type": "m.replace"}})) is None
+
+
+def test_reading_loads_no_network_library():
+    program = "import sys, veneer_adapters.matrix.reading; print(sorted({'nio', 'aiohttp'} & sys.modules.keys()))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
 
 
 def test_emotes_are_actions_and_notices_are_nothing():

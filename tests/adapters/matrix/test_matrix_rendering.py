@@ -2,6 +2,7 @@ import json
 
 from tests.servers.matrix_adapter import letter
 from veneer_adapters.matrix.rendering import LARGEST_CONTENT, contents, mergeable
+from veneer_macros.messages import Attachment
 from veneer_macros.replies import BREAK, quote
 
 
@@ -28,6 +29,11 @@ def test_merging_stops_at_another_thread_and_at_the_size_of_an_event():
     merged = mergeable([letter("é" * 500) for _ in range(100)])
     assert 1 < len(merged) < 100
     assert len(contents(merged, True)) == 1
+
+
+def test_a_letter_with_a_file_or_outside_the_store_is_merged_with_no_other():
+    for odd in (letter("b", attachment=Attachment("a.html", "text/html", "")), letter("b", session="")):
+        assert [len(mergeable(pair)) for pair in ([letter("a"), odd], [odd, letter("c")])] == [1, 1]
 
 
 def test_an_oversized_letter_goes_whole_in_parts():

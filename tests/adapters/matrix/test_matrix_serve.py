@@ -46,9 +46,9 @@ def test_a_gm_uploads_a_macro_file(synapse, bot):
     table.bob.upload(table.room, "house.macros", good)
     table.ann.upload(table.room, "holiday.jpg", good)
     table.ann.upload(table.room, "huge.macros", b"#" * 262_145)
-    table.ann.upload(table.room, "broken.macros", b"macro one { roll d6 }\nmacro two { say $nobody }")
+    table.ann.upload(table.room, "broken.macros", b"macro xyzzy { roll d6 }\nmacro two { say $nobody }")
     table.ann.upload(table.room, "house.macros", good, encrypted=True)
-    table.bob.say(table.room, "!one")
+    table.bob.say(table.room, "!xyzzy")
     table.bob.say(table.room, "!greet")
     eventually(lambda: "Hej, Björn" in "".join(table.ann.lines_from(table.room, table.veneer)))
     expected = ["Only a GM", "262,144 bytes", "line 2, column 17", "1 macro and 0 tables", "greet says"]
@@ -108,3 +108,25 @@ def test_a_game_carries_on_in_an_upgraded_room(synapse, bot, version):
 def test_a_bridged_room_gets_answers_for_relayed_names(synapse, bot):
     table = Table(synapse, bot, 'relays = ["@bob*:localhost"]')
     assert re.search(r"cy.*1d6", table.ask(table.bob, "<cy> !roll d6"))
+    table.ask(table.ann, "!config notices off")
+    table.ask(table.bob, "<cy> !roll d6")
+    kinds = [event["content"]["msgtype"] for event in table.ann.events_from(table.room, table.veneer)]
+    assert (kinds[0], kinds[-1]) == ("m.notice", "m.text")
+
+
+def test_a_story_is_recorded_from_the_command_on_and_exported(synapse, bot):
+    table = Table(synapse, bot)
+    ann, bob, room = table.ann, table.bob, table.room
+    table.ask(ann, "!new Asha")
+    table.running.stop()  # so that all of it comes in one batch
+    ann.say(room, "Off the record.")
+    ann.say(room, "!log start")
+    ann.say(room, "Asha glares at", pill=bob)
+    bob.edit(room, bob.say(room, "shrugs", msgtype="m.emote"), "draws his axe")
+    ann.call("PUT", "rooms", room, "redact", bob.say(room, "Something regrettable."), "1")
+    ann.say(room, "!export")
+    table.running.start()
+    [file] = eventually(lambda: [each for each in ann.events_from(room, table.veneer) if "url" in each["content"]])
+    page = ann.download(file["content"]["url"]).decode()
+    assert page.index("Asha glares at Bob the Bold") < page.index("draws his axe")
+    assert not any(words in page for words in ("Off the record", "shrugs", "regrettable"))

@@ -1,6 +1,7 @@
 """Which of a room's events are run, against Synapse: lapsed commands, edits, junk, kicks and invitations."""
 
 import asyncio
+import json
 import time
 from datetime import UTC, datetime
 
@@ -10,6 +11,7 @@ from freezegun import freeze_time
 from tests.servers.matrix_adapter import in_loop, letter, until
 from veneer_adapters.matrix import dispatch
 from veneer_adapters.matrix.client import Client
+from veneer_adapters.matrix.inbox import Inbox
 from veneer_adapters.matrix.invites import Invites
 
 
@@ -40,6 +42,7 @@ async def test_commands_over_an_hour_old_get_one_notice(adapter, ann, old, notic
     *before, last = ann.lines_from(room, adapter.user)
     assert (["over an hour" in line for line in before], last) == ([True] * notices, "echo !recent")
     assert adapter.hub.messages[-1].sent == sent
+    assert adapter.hub.texts == ["hello", *(text for text in old if text[0] != "!"), "!recent"]
 
 
 @in_loop
@@ -99,6 +102,74 @@ async def test_deleted_and_malformed_messages_stop_nothing(adapter, ann):
     assert ann.lines_from(room, adapter.user) == ["echo !junk", "echo !odd"]
 
 
+@pytest.mark.parametrize("version", ["10", "12"])
+@in_loop
+async def test_prose_its_edits_and_its_removal_reach_the_hub_in_order(adapter, ann, bob, version):
+    async with adapter.running(ignore=(ann.id,)):
+        room = bob.create_room(adapter.user, ann, room_version=version)
+        ann.join(room)
+        bob.set_levels(room, {ann.id: 50} | ({bob.id: 100} if version == "10" else {}))
+        await until(lambda: bob.membership(room, adapter.user) == "join")
+        waves = bob.say(room, "waves", msgtype="m.emote")
+        bob.say(room, "!roll")
+        bob.edit(room, waves, "bows")
+        await until(lambda: "bows" in adapter.hub.texts)
+        ann.call("PUT", "rooms", room, "redact", waves, "1")
+        await adapter.heard(bob, room, "the end")
+    *heard, _ = adapter.hub.messages
+    assert [(each.text, each.action, each.edits, each.deletes) for each in heard] == [
+        ("waves", True, None, False),
+        ("!roll", False, None, False),
+        ("bows", False, waves, False),
+        ("", False, waves, True),
+    ]
+    assert heard[0].id == waves
+    assert stamp(bob, room, waves) <= heard[0].sent <= heard[1].sent
+
+
+@in_loop
+async def test_rooms_are_heard_and_told_while_the_store_is_down(adapter, ann, monkeypatch):
+    monkeypatch.setattr(dispatch, "SETTLE_SECONDS", 0.01)
+    async with adapter.running() as network:
+        room = await adapter.room_with(ann)
+        await adapter.heard(ann, room, "hello")
+        notes = dict(adapter.hub.notes)
+        adapter.hub.settled, adapter.hub.records = asyncio.Event().wait, lambda *_: False
+        for text in ("?one", "chat", "?two"):
+            await adapter.heard(ann, room, text)
+        network.deliver(letter("down", room, session=""))
+        assert await until(lambda: ann.lines_from(room, adapter.user)) == ["down"]
+    assert adapter.hub.notes == notes
+
+
+@in_loop
+async def test_a_position_that_the_homeserver_does_not_know_is_given_up(adapter, ann):
+    async with adapter.running() as network:
+        room = await adapter.room_with(ann)
+    key = f"sync position {adapter.user.id}"
+    adapter.hub.notes[key] = json.dumps(json.loads(adapter.hub.notes[key]) | {"token": "from another server"})
+    async with adapter.running() as network:
+        await until(lambda: network.connected)
+        assert await adapter.heard(ann, room, "hello")
+
+
+@in_loop
+async def test_a_fault_in_the_adapter_costs_a_restart_and_no_command(adapter, ann, monkeypatch, caplog):
+    async with adapter.running():
+        room = await adapter.room_with(ann)
+        await adapter.heard(ann, room, "hello")
+        faults, take = [KeyError("a bug")], Inbox.take
+
+        async def faulty(*arguments):
+            if faults:
+                raise faults.pop()
+            await take(*arguments)
+
+        monkeypatch.setattr(Inbox, "take", faulty)
+        await adapter.heard(ann, room, "!roll")
+    assert "a bug" in caplog.text
+
+
 @in_loop
 async def test_an_answer_that_the_thread_refuses_goes_to_the_room(adapter, ann):
     async with adapter.running() as network:
@@ -131,7 +202,7 @@ async def test_an_invitation_that_was_synced_but_not_answered_survives_a_restart
     with monkeypatch.context() as patch:
         patch.setattr(Invites, "run", lambda _: asyncio.Event().wait())
         async with adapter.running():
-            await until(lambda: any(key.startswith("sync token") for key in adapter.hub.notes))
+            await until(lambda: any(key.startswith("sync position") for key in adapter.hub.notes))
     assert ann.membership(room, adapter.user) == "invite"
     async with adapter.running():
         await until(lambda: ann.membership(room, adapter.user) == "join")
@@ -139,19 +210,17 @@ async def test_an_invitation_that_was_synced_but_not_answered_survives_a_restart
 
 @in_loop
 async def test_a_failing_homeserver_is_asked_ever_more_slowly(adapter, monkeypatch):
-    pauses, sleep, sync = [], asyncio.sleep, Client.sync
+    pauses, sleep, call = [], asyncio.sleep, Client.call
 
-    async def failing(client, *arguments, **options):
-        if len(pauses) < 9:
-            await client.call("GET", "no", "such", "path")
-        return await sync(client, *arguments, **options)
+    async def failing(client, method, *path, **options):
+        return await call(client, method, *(["nowhere"] if path == ("sync",) and len(pauses) < 9 else path), **options)
 
     async def noted(seconds):
-        if seconds >= 0.25:
+        if seconds >= 0.25 and not adapter.hub.notes:
             pauses.append(seconds)
         await sleep(min(seconds, 0.02))
 
-    monkeypatch.setattr(Client, "sync", failing)
+    monkeypatch.setattr(Client, "call", failing)
     monkeypatch.setattr(asyncio, "sleep", noted)
     async with adapter.running():
         await until(lambda: adapter.hub.notes)

@@ -1,0 +1,60 @@
+"""Events as plain JSON, and the batches that they come in. nio's own parsing is slow, and drops or raises on junk."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+Json = dict[str, Any]
+
+
+def mapping(value: object) -> Json:
+    """A part of an event that should be an object. Its sender may have put anything there."""
+    return value if isinstance(value, dict) else {}
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+class Events(Struct):
+    events: list[Json] = []
+    limited: bool = False
+    prev_batch: str | None = None
+
+
+class News(Struct):
+    state: Events = field(default_factory=Events)
+    timeline: Events = field(default_factory=Events)
+    invite_state: Events = field(default_factory=Events)
+
+
+class RoomNews(Struct):
+    join: dict[str, News] = {}
+    invite: dict[str, News] = {}
+    leave: dict[str, News] = {}
+
+
+class DeviceLists(Struct):
+    changed: list[str] = []
+
+
+class Batch(Struct):
+    next_batch: str
+    rooms: RoomNews = field(default_factory=RoomNews)
+    to_device: Events = field(default_factory=Events)
+    device_lists: DeviceLists = field(default_factory=DeviceLists)
+    device_one_time_keys_count: dict[str, int] | None = None
+    device_unused_fallback_key_types: list[str] | None = None
+
+
+class Page(Struct):
+    chunk: list[Json]
+    end: str | None = None
+
+
+class Sent(Struct):
+    event_id: str
+
+
+class Uploaded(Struct):
+    content_uri: str

@@ -1,0 +1,121 @@
+"""The homeserver's stream of events, without gaps.
+
+A position is saved only once all before it is stored, so a crash replays a batch and the store skips what it has seen.
+"""
+
+import asyncio
+import json
+import logging
+import secrets
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from veneer_adapters.hub import Hub
+from veneer_adapters.matrix.cipher import Cipher
+from veneer_adapters.matrix.client import Client, Trouble, parsed, patiently
+from veneer_adapters.matrix.events import Batch, Json, Page
+from veneer_adapters.matrix.notes import Note
+from veneer_adapters.matrix.rooms import Rooms
+
+log = logging.getLogger(__name__)
+
+PAGE = 100  # the most events that Synapse puts in a room's sync
+POLL_MILLISECONDS = 30_000
+KEY_POLL_MILLISECONDS = 1_000
+SAVE_SECONDS = 0.25  # saving at once would put a commit in the way of each answer
+_NOTHING = {"not_types": ["*"]}
+
+
+class Place(Struct):
+    token: str = ""
+    device: str = ""
+
+
+class Feed:
+    def __init__(self, hub: Hub, client: Client, cipher: Cipher, rooms: Rooms, saved: Note[Place]) -> None:
+        self._hub, self._client, self._cipher, self._rooms, self._saved = hub, client, cipher, rooms, saved
+        self.since = self._safe = saved.value.token
+        self._moved_on = asyncio.Event()
+        self._knows_state = False
+
+    async def next_batch(self, soon: bool) -> Batch:
+        wait = KEY_POLL_MILLISECONDS if soon else POLL_MILLISECONDS
+        return await patiently(f"sync with {self._client.homeserver}", lambda: self._next(wait), lambda t: t.logged_out)
+
+    async def finish(self, batch: Batch, held_since: str | None) -> None:
+        """Once a batch has been handed on, but for the messages since a token."""
+        first = not self.since
+        self.since, self._safe = batch.next_batch, held_since or batch.next_batch
+        if first:  # without a saved position, the next start would pass over whatever is said from now on
+            await self._save()
+        self._moved_on.set()
+        if not self._rooms.current.is_set():
+            log.info("Connected to %s as %s.", self._client.homeserver, self._client.user_id)
+        self._knows_state = True
+        self._rooms.synced()
+        await self._cipher.tend()
+
+    async def keep_place(self) -> None:
+        """Apart from the sync loop, which must go on while the store is down, so that rooms can be told so."""
+        while True:
+            await self._moved_on.wait()
+            await asyncio.sleep(SAVE_SECONDS)
+            self._moved_on.clear()
+            await self._save()
+
+    async def gap(self, room_id: str, start: str | None, is_far_enough: Callable[[Json], bool]) -> list[Json]:
+        """The events that a batch left out, oldest first."""
+        newest_first: list[Json] = []
+
+        async def next_page() -> Page:
+            query = {"dir": "b", "from": start, "to": self.since, "limit": PAGE}
+            return parsed(await self._client.call("GET", "rooms", room_id, "messages", query=query), Page)
+
+        while start:
+            try:
+                page = await patiently(f"fetch missed messages in {room_id}", next_page)
+            except Trouble as trouble:
+                if trouble.logged_out:
+                    raise
+                log.error("Cannot fetch missed messages in %s: %s.", room_id, trouble)
+                break
+            newest_first += page.chunk
+            start = None if page.end == start or any(map(is_far_enough, page.chunk)) else page.end
+        return newest_first[::-1]
+
+    async def _save(self) -> None:
+        if (place := Place(self._safe, self._client.device_id)) != self._saved.value:
+            await self._hub.settled()
+            self._saved.value = place
+            await self._saved.save()
+
+    async def _next(self, wait: int) -> Batch:
+        # The very first sync takes state alone: old commands were not meant for this store.
+        rooms = {"timeline": {"limit": PAGE if self.since else 0}, "ephemeral": _NOTHING, "account_data": _NOTHING}
+        try:
+            if self.since and not self._knows_state and self._saved.value.device != self._client.device_id:
+                await self._collect_keys()
+            return await self._sync(self.since, rooms, wait if self._rooms.current.is_set() else 0)
+        except Trouble as trouble:
+            self._rooms.current.clear()
+            if self.since and not self._knows_state and trouble.status == 400 and trouble.code:
+                log.error("%s does not know the saved position. Missed commands are lost.", self._client.homeserver)
+                self.since = ""
+            raise
+
+    async def _collect_keys(self) -> None:
+        """Another device's token would tell the homeserver to drop the keys that have been waiting for this one."""
+        since = ""
+        while (batch := await self._sync(since, {"rooms": []}, 0)).to_device.events:
+            since = batch.next_batch
+
+    async def _sync(self, since: str, rooms: Json, wait: int) -> Batch:
+        # A homeserver answers a repeated request from its cache, so one that must catch up is made unique.
+        presence = _NOTHING if wait else {"not_types": ["*", secrets.token_hex(8)]}
+        query = {"timeout": wait, "filter": json.dumps({"presence": presence, "account_data": _NOTHING, "room": rooms})}
+        if since:
+            query |= {"since": since} if self._knows_state else {"since": since, "full_state": "true"}
+        batch = parsed(await self._client.call("GET", "sync", query=query, slow=not wait), Batch)
+        self._cipher.receive(batch)
+        return batch
