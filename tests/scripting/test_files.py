@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from tests.playing import Room
@@ -74,6 +76,22 @@ def test_every_definition_of_a_broken_file_is_checked(tmp_path):
     lines = ["macro a { let x 3 }", "macro b {", "  roll d6", "table c { x, y }", "macro d { a; draw c; gone }", "oops"]
     (tmp_path / "a.macros").write_text("\n".join([*lines, "macro roll { stop }", "macro e { e }"]))
     assert sorted(int(each.split(":")[1]) for each in mistakes(tmp_path)) == [1, 2, 4, 5, 6, 7, 8]
+
+
+def test_a_definition_past_the_limit_is_not_parsed_to_its_end(tmp_path):
+    (tmp_path / "a.macros").write_text("macro a { " + "x; " * 200_000 + "}\nmacro b { gone }")
+    tracemalloc.start()
+    too_long, later = mistakes(tmp_path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "16,000 characters" in too_long
+    assert "“gone”" in later
+    assert peak < 60_000_000
+
+
+def test_a_file_may_be_far_longer_than_a_definition(tmp_path):
+    (tmp_path / "a.macros").write_text("".join(f"macro m{each} {{ say {'x' * 7000} }}\n" for each in range(20)))
+    assert mistakes(tmp_path) == []
 
 
 def test_reloading(tmp_path):

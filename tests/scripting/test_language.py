@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.playing import ASHA, BJORN, Room
 from veneer_macros.dice.faces import seeded_faces
+from veneer_macros.language import calls
 
 
 def sayings(said):
@@ -162,6 +163,16 @@ def test_dice_that_double_at_each_call_run_into_the_budget(room):
     for level in range(1, 30):
         room.ann(f"!macro m{level}(x) {{ m{level - 1} $x+$x }}")
     assert "past the limit" in room.refuses("ann", "!m29 0d6")
+
+
+@pytest.mark.parametrize(("before", "parses"), [("repeat 50 { as Asha", 2), ("if yes { " + "as Asha secret " * 14, 5)])
+def test_a_wrapped_command_is_not_parsed_over_and_over(room, monkeypatch, before, parses):
+    room.gm("!gm add @gm")
+    parsed, parse = [], calls.parse_tokens
+    monkeypatch.setattr(calls, "parse_tokens", lambda text: parsed.append(text) or parse(text))
+    room.ann(f"!macro it {{ {before} roll 1 {'x' * 300} }} }}")
+    room.send("ann", "!it")
+    assert 0 < len(parsed) <= 2 * parses  # once as typed, and once as stored
 
 
 def test_a_flood_of_words_does_not_bury_a_change(room):

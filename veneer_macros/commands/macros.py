@@ -4,12 +4,11 @@ from veneer_macros import limits
 from veneer_macros.errors import Refusal
 from veneer_macros.language.faults import Fault
 from veneer_macros.language.macro_parser import parse_file
-from veneer_macros.language.macro_tree import Definition, Sort
+from veneer_macros.language.macro_tree import Sort
 from veneer_macros.language.vocabulary import closest
 from veneer_macros.language.words import Words
 from veneer_macros.replies import BREAK, Span, code, joined, quote, spans
-from veneer_macros.scripting import interpreter, lint
-from veneer_macros.scripting.doubts import Surroundings, doubts
+from veneer_macros.scripting import interpreter, lint, storing
 from veneer_macros.scripting.library import shelve, tidy
 from veneer_macros.scripting.shelves import ROOM, Found, Origin, script_key, stored
 from veneer_macros.session.entities import Script
@@ -116,9 +115,9 @@ def _define(table: Table, words: Words, sort: Sort) -> None:
         if len(definitions) > 1:
             raise Fault(definitions[1].at, "Define one at a time.")
         definition = definitions[0]
-        _require_free_name(table, definition)
-        replaced = _put(table, table.person, definition, _game_of(table, definition))
-        _require_no_cycle(table, [definition], personal=True)
+        storing.require_free_name(table, definition)
+        replaced = storing.put(table, table.person, definition, storing.game_of(table, definition))
+        storing.require_no_cycle(table, [definition], personal=True)
     except Fault as fault:
         line, column = fault.place(source)
         line -= bool(comment)
@@ -132,62 +131,8 @@ def _define(table: Table, words: Words, sort: Sort) -> None:
         table.typed(definition.typed),
         f" ({entries}, on {definition.die})" if sort == "table" else "",
         outranked,
-        _warnings(table, [definition], personal=True),
+        storing.warnings(table, [definition], personal=True),
     )
-
-
-def _require_free_name(table: Table, definition: Definition) -> None:
-    if lint.is_built_in(definition, table.sitting.catalogue.shelves.commands[table.game.key]):
-        raise lint.name_taken(definition)
-
-
-def _game_of(table: Table, definition: Definition) -> str:
-    """A macro named like another game's command stays in this game, and so never stands in for that command."""
-    commands = table.sitting.catalogue.shelves.commands.values()
-    return table.game.key if definition.sort == "macro" and any(definition.name in each for each in commands) else ""
-
-
-def _put(table: Table, holder: str, definition: Definition, game: str, counting: bool = True) -> bool:
-    key = script_key(holder, definition.sort, definition.name)
-    old = table.session.get(Script, key)
-    table.session.put(key, Script((old.sources if old and game else {}) | {game: definition.source}))
-    if old is None and counting:
-        _require_quota(table, holder)
-    return old is not None
-
-
-def _require_quota(table: Table, holder: str) -> None:
-    quota = limits.SCRIPTS_A_ROOM if holder == ROOM else limits.SCRIPTS_A_PLAYER
-    quota.check(len(table.session.scan(Script, script_key(holder))))
-
-
-def _require_no_cycle(table: Table, definitions: list[Definition], personal: bool) -> None:
-    shared = set() if personal else set(definitions)
-    as_written = {each.source: each for each in definitions}  # a stored one is compiled afresh
-
-    def resolve(caller: Definition, sort: Sort, name: str) -> Definition | None:
-        found = table.sitting.catalogue.shelves.find(table, sort, name, caller in shared)
-        if found is None:
-            return None
-        definition = as_written.get(found.definition.source, found.definition)
-        if found.origin != "personal":
-            shared.add(definition)
-        return definition
-
-    for fault in lint.circles(definitions, resolve):
-        raise fault
-
-
-def _warnings(table: Table, definitions: list[Definition], personal: bool) -> list[Span]:
-    shelves = table.sitting.catalogue.shelves
-
-    def find(sort: Sort, name: str) -> Definition | None:
-        found = shelves.find(table, sort, name, for_shared=not personal)
-        return found.definition if found else None
-
-    around = Surroundings(table.game.key, shelves.commands[table.game.key], find)
-    first = next((fault for each in definitions for fault in doubts(each, around)), None)
-    return spans(" Note: ", first.cause) if first else []
 
 
 def _delete(table: Table, sort: Sort, name: str) -> None:
@@ -218,8 +163,8 @@ def _share(table: Table, words: Words, sort: Sort) -> None:
             example=f"{sort} share NAME from @player",
         )
     table.session.delete(Script, script_key(holder, sort, name))
-    _put(table, ROOM, definition, _game_of(table, definition))
-    _require_no_cycle(table, [definition], personal=False)
+    storing.put(table, ROOM, definition, storing.game_of(table, definition))
+    storing.require_no_cycle(table, [definition], personal=False)
     unshared = {used: None for its_sort, used, _ in lint.uses(definition) if stored(table, holder, its_sort, used)}
     also = (
         spans(" Share ", joined(map(code, unshared), " and "), " too: it cannot use personal ones.") if unshared else []
@@ -236,11 +181,11 @@ def install(table: Table, file_name: str, text: str) -> None:
         shelve(file, table.sitting.catalogue.shelves.commands, {})
         for definition in file.definitions:
             if not file.game:
-                _require_free_name(table, definition)
-            _put(table, ROOM, definition, file.game or _game_of(table, definition), counting=False)
-        _require_quota(table, ROOM)
+                storing.require_free_name(table, definition)
+            storing.put(table, ROOM, definition, file.game or storing.game_of(table, definition), counting=False)
+        storing.require_quota(table, ROOM)
         applies = list(file.definitions) if file.game in ("", table.game.key) else []
-        _require_no_cycle(table, applies, personal=False)
+        storing.require_no_cycle(table, applies, personal=False)
     except Fault as fault:
         line, column = fault.place(source)
         raise Refusal(
@@ -249,7 +194,9 @@ def install(table: Table, file_name: str, text: str) -> None:
     macros = sum(each.sort == "macro" for each in file.definitions)
     given = f"{counted(macros, 'macro')} and {counted(len(file.definitions) - macros, 'table')}"
     for_game = f", for the game {file.game}" if file.game else ""
-    table.say(quote(file_name, 80), f" gives this room {given}{for_game}.", _warnings(table, applies, personal=False))
+    table.say(
+        quote(file_name, 80), f" gives this room {given}{for_game}.", storing.warnings(table, applies, personal=False)
+    )
 
 
 COMMANDS = (macro, define_table, draw)

@@ -14,6 +14,8 @@ from veneer_macros.text import fold
 
 TokenKind = Literal["word", "quoted", "mention", "amount", "comma"]
 
+MOST_WRAPPERS = 4  # each one parses all that follows it
+
 
 class Token(Struct, frozen=True):
     kind: TokenKind
@@ -30,11 +32,20 @@ def value_token(kind: TokenKind, text: str, expression: Expression | None = None
 
 
 class Call:
-    def __init__(self, name: str, rest: str, note: str = "") -> None:
+    def __init__(self, name: str, rest: str, note: str = "", wrappers: int = 0) -> None:
         self.name = name.lower()
         self.rest = rest
         self.note = note
         self.has_variables = "$" in rest or "$" in note
+        self.wrappers = wrappers  # how many commands such as `secret` stand before it
+        self._inner: dict[tuple[int, str], Call | None] = {}
+
+    def inner(self, start: int, prefix: str) -> "Call | None":
+        """The command that begins there in its arguments. It is kept, so that a repeat does not parse it again."""
+        if (start, prefix) not in self._inner:
+            found = parse_call(self.rest[start:].removeprefix(prefix))
+            self._inner[start, prefix] = found and Call(found.name, found.rest, found.note, self.wrappers + 1)
+        return self._inner[start, prefix]
 
     @cached_property
     def tokens(self) -> tuple[Token, ...]:

@@ -3,13 +3,14 @@
 import re
 from typing import cast
 
+from veneer_macros import limits
 from veneer_macros.language.faults import Fault
 from veneer_macros.language.grammar import match
 from veneer_macros.language.macro_builder import Builder
 from veneer_macros.language.macro_tree import Definition, MacroFile, Sort
 from veneer_macros.replies import code, quote
 
-FAULTS_REPORTED = 30  # an open brace makes its definition run on, so each fault can cost a pass over the file
+FAULTS_REPORTED = 30
 _NEXT_DEFINITION = re.compile(r"(?im)^ *(?=(?:macro|table) )")
 _NAMED = re.compile(r"(?i)(macro|table) +([\w-]+)")
 
@@ -24,14 +25,17 @@ def parse_file(source: str) -> MacroFile:
 
 def parse_past_faults(source: str, most: int = FAULTS_REPORTED) -> tuple[MacroFile, list[Fault]]:
     """Goes on at the next definition after a fault. A faulty definition is there by its name alone."""
-    game, game_at, at = "", 0, 0
+    game, game_at, at, within_reach = "", 0, 0, ""
     definitions: list[Definition] = []
     faults: list[Fault] = []
     while len(faults) < most and (gap := match("skip", source, at, nests=False)) and (at := gap.end) < len(source):
         try:
             if head := match("keyword", source, at, nests=False):
                 sort, comment = cast(Sort, head.match["sort"].lower()), _comment_above(source, gap.start, at)
-                definition, at = Builder(source).definition(sort, head, comment)
+                if len(within_reach) <= at + limits.CHARACTERS.most:
+                    # One that is too long is refused without parsing all of it, at a kilobyte of memory a character.
+                    within_reach = source[: at + 2 * limits.CHARACTERS.most]
+                definition, at = Builder(within_reach).definition(sort, head, comment)
                 definitions.append(definition)
             elif (line := match("game", source, at, nests=False)) and not (game or definitions):
                 game, game_at, at = line.match["name"].lower(), at, line.end

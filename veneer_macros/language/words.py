@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from veneer_macros.dice.expression import Expression, Number, RollRequest, Variable, substitute
 from veneer_macros.dice.survey import survey
 from veneer_macros.errors import Refusal
-from veneer_macros.language.calls import Call, Token, parse_call
+from veneer_macros.language.calls import MOST_WRAPPERS, Call, Token
 from veneer_macros.replies import quote, spans
 
 
@@ -135,11 +135,13 @@ class Words:
     def command(self, prefix: str, example: str) -> Call:
         """Take all that is left, as a command of its own."""
         token = self.peek() if self.more() else None
-        inner = token and token.gap is not None and parse_call(self.call.rest[token.start :].removeprefix(prefix))
+        inner = token and token.gap is not None and self.call.inner(token.start, prefix)
         if not inner:
             raise Refusal("Say which command to run.", example=example)
         if inner.name == self.call.name:
             raise Refusal("Say ", quote(inner.name), " only once.", example=example)
+        if inner.wrappers > MOST_WRAPPERS:
+            raise Refusal(f"At most {MOST_WRAPPERS} commands can stand before another.", example=example)
         self.at = len(self.tokens)
         return inner
 

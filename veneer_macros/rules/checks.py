@@ -89,6 +89,11 @@ def attempt(
     return planned
 
 
+def given_obstacles(dc: int, targets: list[Character]) -> list[Obstacle]:
+    """A DC that was typed: once for each target, or once."""
+    return [Obstacle(dc, whose=target) for target in targets] or [Obstacle(dc)]
+
+
 def explained(table: Table, character: Character, label: str, terms: list[tuple[str, int]]) -> int:
     """Add up a modifier or defence, and keep its terms for `!why`, unless they are an NPC's."""
     total, causes = 0, []

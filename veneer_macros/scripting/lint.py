@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from veneer_macros import limits
-from veneer_macros.language.calls import Call, parse_call
+from veneer_macros.language.calls import MOST_WRAPPERS, Call
 from veneer_macros.language.faults import Fault
 from veneer_macros.language.macro_tree import Definition, Inline, Sort, Step
 from veneer_macros.replies import code, quote
@@ -28,9 +27,7 @@ def calls(definition: Definition) -> Iterator[tuple[Call, Step | Inline]]:
     """Each command and macro that it calls, those after `secret` and the like included."""
     for site in definition.calls:
         call: Call | None = site.call
-        for _ in range(limits.NESTING.most):
-            if call is None:
-                break
+        while call is not None and call.wrappers <= MOST_WRAPPERS:
             yield call, site
             call = _wrapped(call)
 
@@ -54,7 +51,7 @@ def _wrapped(call: Call) -> Call | None:
         return None
     if skipped and call.tokens[0].kind == "word" and call.tokens[1].text[:1].isupper():
         return None
-    return parse_call(call.rest[call.tokens[skipped].start :].removeprefix("!"))
+    return call.inner(call.tokens[skipped].start, "!")
 
 
 def circles(definitions: Iterable[Definition], resolve: Resolver) -> Iterator[Fault]:

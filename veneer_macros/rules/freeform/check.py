@@ -37,7 +37,7 @@ def check(table: Table, words: Words) -> None:
     stat = stats(actor).require(words, typos=True, example="check wits dc 12")
     parts = read_parts(table, words, _OpposingStat(table))
     if parts.dc is not None:
-        obstacles = [Obstacle(parts.dc, whose=target) for target in parts.targets] or [Obstacle(parts.dc)]
+        obstacles = checks.given_obstacles(parts.dc, parts.targets)
         table.reasons.append("A total that matches the DC succeeds")
     else:
         obstacles = [

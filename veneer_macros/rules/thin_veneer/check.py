@@ -56,7 +56,7 @@ def plan(table: Table, actor: Character, trait: Trait, parts: Parts[Defence]) ->
     terms = numbers.terms(actor, trait, table.settings)
     planned = checks.attempt(actor, trait.label, checks.explained(table, actor, trait.label, terms), parts, True)
     if parts.dc is not None:
-        obstacles = [Obstacle(parts.dc, whose=target) for target in parts.targets] or [Obstacle(parts.dc)]
+        obstacles = checks.given_obstacles(parts.dc, parts.targets)
     elif parts.targets:
         defence = parts.defence or _usual_defence(trait)
         obstacles = [_defending(table, target, defence) for target in parts.targets]
