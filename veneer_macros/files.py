@@ -1,25 +1,57 @@
 """Users' files as text, however they were saved."""
 
+import codecs
 import io
+import json
+import re
+import select
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import IO
 
 from veneer_macros.errors import Refusal, SetupError
 
-SAMPLE_BYTES = 1 << 18
-_PART_OF_A_CHARACTER = bytes(range(0x80, 0x100))  # a sample can end in the middle of one
+BLOCK_BYTES = 1 << 18
+QUIET_SECONDS = 0.2
+_CUT_OFF = "The file is cut off in the middle of a character. Save it again, as UTF-8."
+_NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 
 
-def open_text(path: Path) -> TextIO:
-    """Streams the file; `-` is standard input."""
+def open_bytes(path: Path) -> IO[bytes]:
+    """Unbuffered, so that a read returns what a pipe has so far. `-` is standard input."""
     try:
-        source: BinaryIO = sys.stdin.buffer if str(path) == "-" else path.open("rb", buffering=0)
-        buffered = io.BufferedReader(source, SAMPLE_BYTES)  # type: ignore[type-var]
-        sample = buffered.peek(SAMPLE_BYTES)
+        return io.FileIO(sys.stdin.fileno(), closefd=False) if str(path) == "-" else io.FileIO(path)
     except OSError as error:
         raise _unreadable(path, error) from None
-    return io.TextIOWrapper(buffered, _encoding(sample), errors="replace")
+
+
+def stream_text(source: IO[bytes]) -> Iterator[str]:
+    """Blocks of whole lines, as they arrive. An empty block says that a pipe has gone quiet.
+
+    Only the last can lack its final new line. Each line has its own encoding, since IRC never agreed on one.
+    """
+    chunk = source.read(BLOCK_BYTES)
+    while len(chunk) < 4 and (more := source.read(BLOCK_BYTES)):  # a byte-order mark can arrive in parts
+        chunk += more
+    characters = codecs.getincrementaldecoder(json.detect_encoding(chunk))("surrogateescape")
+    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+    unfinished: list[str] = []
+    try:
+        while chunk:
+            lines, end, rest = decoder.decode(chunk).rpartition("\n")
+            if end:
+                yield _mended("".join([*unfinished, lines, end]))
+                unfinished.clear()
+            if rest:
+                unfinished.append(rest)
+            elif not unfinished and _is_quiet(source):
+                yield ""
+            chunk = source.read(BLOCK_BYTES)
+        if last := "".join([*unfinished, decoder.decode(b"", final=True)]):
+            yield _mended(last)
+    except UnicodeError:
+        raise SetupError(_CUT_OFF) from None
 
 
 def read_text(path: Path) -> str:
@@ -37,7 +69,7 @@ def decode(content: bytes) -> str:
     try:
         return guess_bytes(content)[0].removeprefix("\ufeff")
     except UnicodeDecodeError:
-        raise Refusal("The file is cut off in the middle of a character. Save it again, as UTF-8.") from None
+        raise Refusal(_CUT_OFF) from None
 
 
 def is_macro_file(name: str) -> bool:
@@ -48,9 +80,17 @@ def _unreadable(path: Path, error: OSError) -> SetupError:
     return SetupError(f"Cannot read {path}: {error.strerror}. Check the path.")
 
 
-def _encoding(sample: bytes) -> str:
-    # Statistical detectors take a short UTF-8 log with one minus sign for Windows-1252; this one prefers UTF-8.
+def _mended(block: str) -> str:
+    if block.isascii() or not _NOT_UTF_8.search(block):
+        return block
     from ftfy import guess_bytes
 
-    encoding = guess_bytes(sample if b"\0" in sample else sample.rstrip(_PART_OF_A_CHARACTER))[1]
-    return "utf-8-sig" if encoding.startswith("utf-8") else encoding
+    lines = block.split("\n")
+    return "\n".join([guess_bytes(line.encode(errors="surrogateescape"))[0] for line in lines])
+
+
+def _is_quiet(source: IO[bytes]) -> bool:
+    if source.seekable():
+        return False
+    # Windows cannot wait on a pipe.
+    return sys.platform == "win32" or not select.select([source], [], [], QUIET_SECONDS)[0]

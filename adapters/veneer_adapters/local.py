@@ -8,25 +8,51 @@ from veneer_macros.messages import LOCAL, Member, Message
 from veneer_macros.text import fold, one_line
 
 
+def name_key(name: str) -> str:
+    return fold(name).removeprefix("@")
+
+
 class LocalRoom:
-    def __init__(self, room: str, operators: Collection[str]) -> None:
-        self._room = room
-        self._operators = {fold(nick) for nick in operators}
-        self._arrivals: dict[str, tuple[int, Member]] = {}
+    """Lines are run in batches, so it can say who went by a name at any line since the last `settle`."""
+
+    def __init__(self, room: str, operators: Collection[str] = ()) -> None:
+        self.name = room
+        self._operators = {name_key(nick) for nick in operators}
+        self._holders: dict[str, tuple[Member, ...]] = {}
+        self._earlier: dict[str, list[tuple[int, tuple[Member, ...]]]] = {}  # who held it until each line
         for nick in operators:
             self.arrive(nick, 0)
 
     def arrive(self, nick: str, line_number: int) -> Member:
-        key = fold(nick)
-        if key not in self._arrivals:
-            self._arrivals[key] = line_number, Member(f"{LOCAL}:{key}", one_line(nick), key in self._operators)
-        return self._arrivals[key][1]
+        key = name_key(nick)
+        if not self._holders.get(key):
+            self.seat(key, Member(f"{LOCAL}:{key}", one_line(nick), key in self._operators), line_number)
+        return self._holders[key][0]
 
-    def message(self, line: Line, message_id: str | None = None) -> Message:
-        sender, roster = self.arrive(line.nick, line.number), partial(self._present, line.number)
-        return Message(LOCAL, self._room, sender, line.text, message_id, action=line.action, roster=roster)
+    def seat(self, key: str, member: Member, line_number: int) -> None:
+        self._change(key, (*self._others(key, member), member), line_number)
+
+    def unseat(self, key: str, member: Member, line_number: int) -> None:
+        self._change(key, self._others(key, member), line_number)
+
+    def settle(self) -> None:
+        """Every message so far has been run."""
+        self._earlier.clear()
+
+    def message(self, line: Line, message_id: str | None = None, sender: Member | None = None) -> Message:
+        sender, roster = sender or self.arrive(line.nick, line.number), partial(self._present, line.number)
+        text = line.typed or line.text
+        return Message(LOCAL, self.name, sender, text, message_id, line.edits, line.action, roster=roster)
+
+    def _others(self, key: str, member: Member) -> tuple[Member, ...]:
+        return tuple(each for each in self._holders.get(key, ()) if each.identity != member.identity)
+
+    def _change(self, key: str, holders: tuple[Member, ...], line_number: int) -> None:
+        self._earlier.setdefault(key, []).append((line_number, self._holders.get(key, ())))
+        self._holders[key] = holders
 
     def _present(self, line_number: int, key: str) -> Sequence[Member]:
-        """Lines are run in batches, and one must not see those who arrive after it."""
-        arrival = self._arrivals.get(key)
-        return (arrival[1],) if arrival and arrival[0] <= line_number else ()
+        for until, holders in self._earlier.get(key, ()):
+            if until > line_number:
+                return holders
+        return self._holders.get(key, ())

@@ -49,6 +49,17 @@ def test_a_log_run_again_applies_only_what_is_new(veneer):
     assert lines_answered(roll, room="two") == [1]
 
 
+def test_run_is_told_who_is_who_and_reports_on_standard_error(veneer):
+    log = "<gm> hi\n-!- You're now known as fate\n<fate> !npc Orc\n<dice> !roll d6\n???\n"
+    done = veneer("run", "-", "--format", "json", "--operator", "gm", "--me", "gm", "--bot", "dice", typed=log)
+    assert [(each["sender"], each["ok"]) for each in records(done)] == [("fate", True)]
+    assert done.stderr.splitlines() == [
+        "veneer: The dice are rolled anew, so results differ from any that the players saw.",
+        "veneer: Left out 1 old line of the bot's.",
+        "veneer: Skipped 1 line that did not look like chat; the first is line 5: ???",
+    ]
+
+
 def test_play_keeps_its_table(veneer):
     veneer("play", typed="!new Asha personality 3\n<bob> !new Bjorn awareness 2\n")
     done = veneer("play", "--dice", "9", typed="!check persuade vs insight @bob\n")

@@ -1,5 +1,7 @@
 """`veneer play`, `veneer run` and `veneer macros check`."""
 
+import sys
+from collections.abc import Iterable
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
@@ -37,9 +39,13 @@ def play(
 
 
 def run(
-    log: Annotated[Path, typer.Argument(help="A chat log; - is standard input.")],
+    log: Annotated[Path, typer.Argument(help="An IRC client's log or an Element export; - is standard input.")],
     output: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.text,
     operator: Annotated[list[str] | None, typer.Option(metavar="NICK", help="A room operator; repeatable.")] = None,
+    bot: Annotated[
+        list[str] | None, typer.Option(metavar="NICK", help="The bot's name in the log, if not veneer; repeatable.")
+    ] = None,
+    me: Annotated[str, typer.Option(metavar="NICK", help="Who kept the log, for its “You are now known as”.")] = "",
     db: Database = None,
     room: Room = "log",
     macros: Macros = None,
@@ -47,23 +53,39 @@ def run(
     dice: DiceScript = None,
 ) -> None:
     """Run the commands in a chat log, and print it with the replies. Keeps nothing without --db."""
-    from veneer_adapters.local import LocalRoom
-    from veneer_adapters.logs import printing, replay
-    from veneer_macros.files import open_text
+    from veneer_adapters.logs import printing
+    from veneer_adapters.logs.lines import Names
+    from veneer_adapters.logs.progress import watched
+    from veneer_adapters.logs.replay import COMMANDS_A_COMMIT, Replay
+    from veneer_macros.files import open_bytes
     from veneer_macros.service import Service
     from veneer_macros.store.store import Store
 
     faces, files = faces_for(seed, dice), loaded_macros(macros)
-    show = printing.print_json if output is Format.json else printing.print_text
-    # A script can run out, and the lines before that one should stand.
-    lines_a_commit = replay.LINES_A_COMMIT if dice is None else 1
-    with open_text(log) as lines, closing(Service(Store(db), faces, files)) as service:
-        table = LocalRoom(room, operator or ())
-        tally = replay.replay(lines, service, table, show, db is not None, lines_a_commit)
-    if tally.unread:
-        tell(f"Skipped {counted(tally.unread, 'line')} that did not look like chat; the first is {tally.first_unread}")
-    if tally.repeated:
-        tell(f"Skipped {counted(tally.repeated, 'command')} already run into this room.")
+    with open_bytes(log) as source, closing(Service(Store(db), faces, files)) as service:
+        replay = Replay(
+            service,
+            room,
+            Names(tuple(operator or ()), tuple(bot or ()), me),
+            printing.print_json if output is Format.json else printing.print_text,
+            prose=output is not Format.json,
+            lasting=db is not None,
+            # A script can run out, and the lines before that one should stand.
+            commands_a_commit=COMMANDS_A_COMMIT if dice is None else 1,
+        )
+        with closing(watched(source)) as blocks:
+            try:
+                replay.run(blocks)
+            except KeyboardInterrupt:  # the only way that `tail -f` ends
+                _report(replay.tally.notes())
+                raise
+    _report(replay.tally.notes())
+
+
+def _report(notes: Iterable[str]) -> None:
+    sys.stdout.flush()
+    for note in notes:
+        tell(note)
 
 
 def check(paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Macro files or folders.")]) -> None:

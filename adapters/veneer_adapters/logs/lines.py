@@ -1,4 +1,4 @@
-"""One line of a plain log: `<nick> text` or `* nick text`."""
+"""What the readers find in a log, whatever its format."""
 
 import re
 
@@ -6,19 +6,105 @@ from msgspec import Struct
 
 from veneer_macros.text import clean
 
-_SPOKEN = re.compile(r"\s*(?:< ?[~&@%+]?(?P<nick>[^<>]{1,80}?) ?>|\* +(?P<actor>\S+))\s*(?P<text>.*)", re.DOTALL)
+BOT = "veneer"
+MODE_SIGNS = "~&@%+!"
+SPOKEN = re.compile(r"<(?P<nick> ?[^<>\s][^<>]{0,255})>(?P<text>.*)")
+ACTED = re.compile(r"\*\s++(?P<nick>\S{1,255}+)(?P<text>(?:\s.*)?)")
 
 
 class Line(Struct):
+    """One chat message. It may run over several lines of the file, and has the number of the first."""
+
     number: int
     nick: str
-    text: str
+    text: str  # as a reader should see it
     action: bool = False
+    stamp: str = ""  # its time, as the log spells it
+    typed: str = ""  # the text for the engine, where that differs: pills are ids there
+    account: str = ""  # the speaker's Matrix id
+    id: str | None = None
+    edits: str | None = None
 
     def __str__(self) -> str:
-        return f"* {self.nick} {self.text}" if self.action else f"<{self.nick}> {self.text}"
+        """Each line carries the speaker, so that none can pass for another's."""
+        speaker = f"* {self.nick} " if self.action else f"<{self.nick.replace('>', '›')}> "
+        return speaker + self.text.replace("\n", f"\n{speaker}")
+
+
+class Moved(Struct):
+    """A join, part, quit or kick."""
+
+    number: int
+    nick: str
+    present: bool
+    address: str = ""  # user@host
+
+
+class Renamed(Struct):
+    number: int
+    old: str  # empty for the log's keeper, where the log has not said who that is
+    new: str
+    doubtful: bool = False  # it may be a /me line, or the log may use the new name throughout
+    action: Line | None = None  # that /me line
+
+
+class Gap(Struct):
+    """The client was away, so people may have left unseen."""
+
+    number: int
+
+
+class Introduced(Struct):
+    """An account, and the name that it has from here on."""
+
+    number: int
+    account: str
+    name: str
+    operator: bool
+    bot: bool
+
+
+class Skipped(Struct):
+    number: int
+    text: str
+
+
+class CutOff(Struct):
+    """The next line is the log's last, and has no end: its client may still be writing it."""
+
+    number: int
+
+
+class Noted(Struct):
+    """A line that the client wrote, which changes nothing: a topic, a notice, a new day."""
+
+
+class Pause(Struct):
+    """All that has arrived so far has been read."""
+
+
+class Names(Struct, frozen=True):
+    """Who is who, as the options say."""
+
+    operators: tuple[str, ...] = ()
+    bots: tuple[str, ...] = ()
+    keeper: str = ""  # whose client wrote the log
+
+    @property
+    def bots_or_default(self) -> tuple[str, ...]:
+        return self.bots or (BOT,)
+
+
+Entry = Line | Moved | Renamed | Gap | Introduced | Skipped | CutOff | Noted | Pause
+NOTED = Noted()
+
+
+def without_mode(nick: str) -> str:
+    return nick.lstrip(MODE_SIGNS) or nick
 
 
 def read_line(number: int, raw: str) -> Line | None:
-    spoken = _SPOKEN.fullmatch(clean(raw.rstrip()))
-    return spoken and Line(number, spoken["nick"] or spoken["actor"], spoken["text"], bool(spoken["actor"]))
+    """A line as one types it: `<nick> text` or `* nick text`."""
+    text = clean(raw).strip()
+    found = SPOKEN.fullmatch(text) or ACTED.fullmatch(text)
+    return found and Line(number, without_mode(found["nick"].strip()), found["text"].strip(), found.re is ACTED)

@@ -1,0 +1,88 @@
+"""Element's plain text export: `date - name: text`. It has display names only, and escapes nothing."""
+
+import re
+
+from veneer_adapters.logs import stamps
+from veneer_adapters.logs.dialect import PROSE
+from veneer_adapters.logs.lines import NOTED, Entry, Line, Moved, Renamed, Skipped
+from veneer_macros.engine import might_be_for_the_bot
+
+LONGEST_NAME = 256
+
+_STAMPED = re.compile(rf"\s*+(?P<stamp>{stamps.ELEMENT}){stamps.DASH}")
+_QUOTATION = re.compile(r'\A<@[^\s>]+(?: ".{0,35}")?>(?: |\Z)')  # a reply opens with the start of what it answers
+_DELETED = re.compile(r"Message deleted(?: by .+)?")
+_EVENT = re.compile(
+    rf"""(?P<name>.{{1,{LONGEST_NAME}}}?)\ (?:
+      (?P<joined>joined\ the\ room|accepted\ an\ invitation)\.?\Z
+    | (?P<left>left\ the\ room)(?:\.?\Z|:\ )
+    | (?:changed|set)\ their\ display\ name\ to\ (?P<new>.{{1,{LONGEST_NAME}}})\Z
+    | (?:changed|set|removed)\ (?:the\ (?:topic|room|power|main|server|pinned)|their\ (?:display|profile))\b
+    | (?:(?:removed|kicked|banned|withdrew)\ .{{1,{LONGEST_NAME}}}?|rejected\ the\ invitation|started\ a\ poll\ -.*):\ )
+    """,
+    re.VERBOSE,
+)
+
+
+class ElementText:
+    continues = True
+
+    def __init__(self, stamp: str) -> None:
+        shape = stamps.shaped_like(stamp)
+        self.prose = re.compile(
+            rf"{shape}{stamps.DASH}(?:\* (\S{{1,80}}+) |([^:]{{1,80}}+): (?![^:]*+: |\*\* )){PROSE}"
+        )
+        self._own_stamp = re.compile(rf"\s*+(?P<stamp>{shape}){stamps.DASH}")
+        self._names: set[str] = set()
+
+    @classmethod
+    def starting_with(cls, text: str) -> "ElementText | None":
+        found = _STAMPED.match(text)
+        return found and cls(found["stamp"])
+
+    def read(self, number: int, text: str) -> Entry | None:
+        if not (found := self._own_stamp.match(text)):
+            # Pasted into a message, or from another export: either way, nobody here is known to have said it.
+            return Skipped(number, text) if _STAMPED.match(text) else None
+        stamp, body = found["stamp"], text[found.end() :].replace("\t", " ").strip()
+        if body.startswith("* "):
+            name = self._known_name(f"{body[2:]} ", " ") or body[2:].split()[0]
+            return Line(number, name, body[2:].lstrip()[len(name) :].strip(), True, stamp)
+        if not (name := self._known_name(f"{body} ", ": ")):
+            name, colon, _ = f"{body} ".partition(": ")
+            event = _EVENT.match(body)
+            if event and (not colon or len(event["name"]) < len(name) or _names_with_a_colon(event, name)):
+                return self._event(number, event)
+            if not (colon and name.strip() and len(name) <= LONGEST_NAME):
+                return NOTED
+            self._names.add(name)
+        elif (event := _EVENT.match(body)) and event["name"] in self._names and len(event["name"]) > len(name):
+            return self._event(number, event)
+        said = _QUOTATION.sub("", body[len(name) + 2 :].lstrip())
+        if said.startswith("** Unable to decrypt"):
+            return Skipped(number, text)
+        return NOTED if _DELETED.fullmatch(said) else Line(number, name.strip(), said, False, stamp)
+
+    def _known_name(self, text: str, separator: str) -> str:
+        """The longest that the text starts with: a name may hold the separator itself."""
+        end = LONGEST_NAME
+        while (end := text.rfind(separator, 0, end + len(separator) - 1)) > 0:
+            if text[:end] in self._names:
+                return text[:end]
+        return ""
+
+    def _event(self, number: int, event: re.Match[str]) -> Entry:
+        if new := (event["new"] or "").strip():
+            # Older versions end the sentence with a full stop.
+            new = new if new in self._names else new.removesuffix(".") or new
+            self._names.add(new)
+            return Renamed(number, event["name"], new, doubtful=True)
+        if event["joined"] or event["left"]:
+            self._names.add(event["name"])
+            return Moved(number, event["name"], bool(event["joined"]))
+        return NOTED
+
+
+def _names_with_a_colon(event: re.Match[str], first_part: str) -> bool:
+    """`GM: Ann joined the room` is a join, where nobody is called GM."""
+    return bool(event["joined"] or event["new"]) and not might_be_for_the_bot(event.string[len(first_part) + 2 :])

@@ -1,0 +1,134 @@
+"""From a log's text to its entries. The first message decides the format."""
+
+import re
+from collections.abc import Container, Iterable, Iterator
+from itertools import chain
+
+from veneer_adapters.logs import element_json
+from veneer_adapters.logs.dialect import Dialect, visible
+from veneer_adapters.logs.element_text import ElementText
+from veneer_adapters.logs.irc_text import BracketedLog, WeeChatLog
+from veneer_adapters.logs.lines import NOTED, CutOff, Entry, Line, Names, Pause, Skipped
+from veneer_macros.engine import might_be_for_the_bot
+from veneer_macros.errors import SetupError
+
+LONGEST_MESSAGE = 65_536  # characters; no network carries more
+
+_NOT_A_LOG = {
+    re.compile(r"PK\x03\x04|\x1f[\x8b‹]|\xfd7zXZ|BZh\d1AY"): "This is a compressed file. Unpack the log from it first.",
+    re.compile(r"\s*+<(?:!doctype |html[ >]\s*(?:lang|<)|\?xml )", re.IGNORECASE): (
+        "This is a web page or XML, not a text log. Element can export a chat as JSON or plain text instead."
+    ),
+}
+
+
+def read_log(blocks: Iterable[str], names: Names, familiar: Container[str] = ()) -> Iterator[Entry]:
+    """Ordinary chat from the `familiar` may be left out, which is several times faster than reading it."""
+    blocks, blank_lines, opening = iter(blocks), 0, ""
+    for opening in blocks:
+        if opening.strip():
+            break
+        blank_lines += opening.count("\n")
+    else:
+        return iter(())
+    for signature, advice in _NOT_A_LOG.items():
+        if signature.match(opening):
+            raise SetupError(advice)
+    if element_json.OPENING.match(opening):
+        return element_json.read_export("".join(["\n" * blank_lines, opening, *blocks]), names)
+    return _TextLog(names.keeper).entries(chain([opening], blocks), blank_lines, familiar)
+
+
+class _Undecided:
+    prose = re.compile("(?!)")
+    continues = False
+
+    def read(self, number: int, text: str) -> None:
+        return None
+
+
+class _TextLog:
+    def __init__(self, keeper: str) -> None:
+        self._keeper = keeper
+        self._dialect: Dialect = _Undecided()
+        self._bracketed = BracketedLog(keeper)
+        self._open: Entry | None = None  # the latest entry, to which later lines may belong
+        self._lines: list[str] = []  # its lines so far, while it waits to be handed on
+        self._length = 0
+
+    def entries(self, blocks: Iterable[str], number: int, familiar: Container[str]) -> Iterator[Entry]:
+        is_prose, passed, waiting = self._dialect.prose.match, "", self._lines
+        for block in blocks:
+            lines = block.split("\n")
+            unfinished = lines.pop()
+            for raw in lines:
+                number += 1
+                if familiar and (prose := is_prose(raw)) and (nick := prose[prose.lastindex or 0]) in familiar:
+                    if waiting:
+                        yield from self._close()
+                    if nick in familiar:  # handing a message on can change that
+                        passed = raw
+                        continue
+                yield from self._take(number, raw, passed)
+                is_prose, passed = self._dialect.prose.match, ""
+            if unfinished.strip():
+                yield from self._take(number + 1, unfinished, passed, whole=False)
+            if not block:
+                yield from self._close()
+            yield Pause()
+        yield from self._close()
+
+    def _take(self, number: int, raw: str, passed: str, whole: bool = True) -> Iterator[Entry]:
+        """`passed` is the line before, if that was left unread."""
+        text = visible(raw)
+        entry = self._dialect.read(number, text) or self._decide(number, text)
+        if entry is None and self._dialect.continues:
+            if passed:
+                self._hold(self._dialect.read(number - 1, visible(passed)))
+            yield from self._continue(number, text)
+        elif entry or text.strip():
+            yield from self._close()
+            self._hold(entry)
+            if not isinstance(entry, Line):
+                yield entry or Skipped(number, text)
+        if not whole and self._lines and isinstance(self._open, Line) and self._open.stamp:
+            yield CutOff(self._open.number)  # clients end every line
+        if not self._dialect.continues:
+            yield from self._close()
+
+    def _decide(self, number: int, text: str) -> Entry | None:
+        if not isinstance(self._dialect, _Undecided):
+            return None
+        candidates: tuple[Dialect | None, ...] = (
+            WeeChatLog.starting_with(text, self._keeper),
+            self._bracketed,
+            ElementText.starting_with(text),
+        )
+        for dialect in filter(None, candidates):
+            if entry := dialect.read(number, text):
+                # A heading such as `--- Part two ---` or `* with Bob` can stand above any log.
+                if dialect is not self._bracketed or (isinstance(entry, Line) and (entry.stamp or not entry.action)):
+                    self._dialect = dialect
+                return entry
+        return None
+
+    def _hold(self, entry: Entry | None) -> None:
+        self._open, self._length = entry, 0
+        if isinstance(entry, Line):
+            self._lines.append(entry.text)
+
+    def _continue(self, number: int, text: str) -> Iterator[Entry]:
+        self._length += len(text) + 1
+        if isinstance(self._open, Line) and self._length <= LONGEST_MESSAGE:
+            if not self._lines:  # its start was handed on while a pipe was quiet
+                self._open = Line(number, self._open.nick, "", self._open.action, self._open.stamp)
+            self._lines.append(text.replace("\t", " "))
+        elif text.strip():
+            belongs_to_an_event = not isinstance(self._open, Line | Skipped) and not might_be_for_the_bot(text)
+            yield NOTED if belongs_to_an_event else Skipped(number, text)
+
+    def _close(self) -> Iterator[Line]:
+        if self._lines and isinstance(self._open, Line):
+            self._open.text = "\n".join(self._lines).strip()
+            self._lines.clear()
+            yield self._open

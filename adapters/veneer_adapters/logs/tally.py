@@ -1,0 +1,54 @@
+"""What a run tells its operator about the log."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from veneer_adapters.logs.lines import Renamed, Skipped
+from veneer_macros.errors import SetupError
+from veneer_macros.text import counted, listed, one_line, shorten
+
+
+class Tally(Struct):
+    chat: int = 0  # at least; ordinary chat can go unread
+    events: int = 0
+    skipped: int = 0
+    first_skipped: str = ""
+    repeated: int = 0
+    bot_lines: int = 0
+    guessed_bot: str = ""
+    absent_operators: list[str] = []
+    unfollowed: Renamed | None = None
+    cut_off: int = 0
+    cut_off_fate: str = ""
+
+    def skip(self, line: Skipped) -> None:
+        self.skipped += 1
+        self.first_skipped = self.first_skipped or f"line {line.number}: {shorten(one_line(line.text[:500]), 100)}"
+
+    def check(self) -> None:
+        if self.skipped and not self.chat:
+            raise SetupError(f"No line looks like chat, such as <nick> text. The first is {self.first_skipped}")
+        if not (self.chat or self.events):
+            raise SetupError("The log is empty.")
+
+    def notes(self) -> Iterator[str]:
+        yield "The dice are rolled anew, so results differ from any that the players saw."
+        if self.guessed_bot:
+            yield f"Took {self.guessed_bot} for the bot, since they answer as it does. --bot NICK names another."
+        if self.bot_lines:
+            yield f"Left out {counted(self.bot_lines, 'old line')} of the bot's."
+        if self.repeated:
+            yield f"Skipped {counted(self.repeated, 'command')} already run into this room."
+        if self.skipped:
+            lines = counted(self.skipped, "line")
+            yield f"Skipped {lines} that did not look like chat; the first is {self.first_skipped}"
+        if self.absent_operators:
+            yield f"Nobody in the log is called {listed(self.absent_operators)}, as --operator has it."
+        if self.unfollowed:
+            yield (
+                f"At line {self.unfollowed.number} whoever kept the log became {self.unfollowed.new}, but it does not"
+                " say who that was, so they count as someone new. Give their first nick with --me NICK."
+            )
+        if self.cut_off_fate:
+            yield f"The message at line {self.cut_off} has no line end, so the log may be cut off. {self.cut_off_fate}"

@@ -1,0 +1,111 @@
+"""`veneer run --format json` on a million-line log, beside a bare regex loop over it. Both are whole processes."""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks.measure import best_of, show
+
+LINES = 1_000_000
+ROUNDS = 3
+BARE = """
+import re, sys
+def count(path, match):
+    commands = 0
+    for line in open(path, encoding="utf-8"):
+        if (found := match(line)) and found[2][0] == "!":
+            commands += 1
+count(sys.argv[1], re.compile(sys.argv[2]).match)
+"""
+# A message, a /me line, a join, and the bare loop's pattern.
+FORMATS = {
+    "plain": ("<{nick}> {text}", "* {nick} {text}", "*** {nick} (u@host) joined", r"<([^>]+)> (.*)"),
+    "irssi": (
+        "{hour}:{minute} < {nick}> {text}",
+        "{hour}:{minute}  * {nick} {text}",
+        "{hour}:{minute} -!- {nick} [u@host] has joined #inn",
+        r"\d\d:\d\d <.([^>]+)> (.*)",
+    ),
+    "ZNC": (
+        "[{hour}:{minute}:07] <{nick}> {text}",
+        "[{hour}:{minute}:07] * {nick} {text}",
+        "[{hour}:{minute}:07] *** Joins: {nick} (u@host)",
+        r"\[\d\d:\d\d:\d\d\] <([^>]+)> (.*)",
+    ),
+    "mIRC": (
+        "\x0301[{hour}:{minute}] <@{nick}> {text}",
+        "\x0306[{hour}:{minute}] * {nick} {text}",
+        "\x0303[{hour}:{minute}] * {nick} (u@host) has joined #inn",
+        r"...\[\d\d:\d\d\] <([^>]+)> (.*)",
+    ),
+    "HexChat": (
+        "Mar 05 {hour}:{minute}:07 <{nick}>\t{text}",
+        "Mar 05 {hour}:{minute}:07 *\t{nick} {text}",
+        "Mar 05 {hour}:{minute}:07 *\t{nick} (u@host) has joined",
+        r"\w+ \d\d \d\d:\d\d:\d\d <([^>]+)>\t(.*)",
+    ),
+    "WeeChat": (
+        "2027-03-05 {hour}:{minute}:07\t{nick}\t{text}",
+        "2027-03-05 {hour}:{minute}:07\t *\t{nick} {text}",
+        "2027-03-05 {hour}:{minute}:07\t-->\t{nick} (u@host) has joined #inn",
+        r"[\d-]+ [\d:]+\t([^\t]+)\t(.*)",
+    ),
+    "Element text": (
+        "Fri, Mar 5, 2027, {hour}:{minute}:07 - {nick}: {text}",
+        "Fri, Mar 5, 2027, {hour}:{minute}:07 - * {nick} {text}",
+        "Fri, Mar 5, 2027, {hour}:{minute}:07 - {nick} joined the room",
+        r"\w+, \w+ \d+, \d+, [\d:]+ - ([^:]+): (.*)",
+    ),
+}
+WORDS = ["the", "door", "creaks", "and", "Björn", "draws", "a", "blade", "“quiet”", "before", "anyone", "moves."]
+COMMANDS = ["!roll 2d6+1", "!check persuade dc 14", "!roll 1d20+5 vs 15", "!check stealth adv"]
+
+
+def write_log(path, forms, lines):
+    """1 line in 100 is a command, 20 are /me lines and 1 is a join."""
+    message, action, join, _ = forms
+    chance, nicks = random.Random(1), [f"player{number}" for number in range(20)]
+    with path.open("w", encoding="utf-8") as log:
+        for number in range(lines):
+            nick, form = chance.choice(nicks), join if number % 100 == 50 else action if number % 5 == 2 else message
+            text = " ".join(chance.choices(WORDS, k=chance.randint(3, 16)))
+            if number % 100 == 0:
+                made = number // 100 >= len(nicks)
+                nick = nick if made else nicks[number // 100]
+                text = chance.choice(COMMANDS) if made else f"!new Hero{number} persuade 2"
+            hour, minute = divmod(number // 10 % 1440, 60)
+            log.write(form.format(hour=f"{hour:02}", minute=f"{minute:02}", nick=nick, text=text) + "\n")
+
+
+def replay(path, lines):
+    """Returns the peak memory in MB."""
+    with tempfile.TemporaryFile() as output:
+        command = [sys.executable, "-m", "veneer_adapters", "run", path, "--format", "json"]
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        output.seek(0)
+        assert sum(b'"ok": true' in record for record in output) == lines // 100
+    return usage.ru_maxrss / 1024
+
+
+def compare(name, path):
+    forms, peaks = FORMATS[name], []
+    write_log(path, forms, LINES // 10)
+    small = replay(path, LINES // 10)
+    write_log(path, forms, LINES)
+    ours, bare = best_of(
+        lambda _round: peaks.append(replay(path, LINES)),
+        lambda _round: subprocess.run([sys.executable, "-c", BARE, path, forms[3]], check=True),
+        rounds=ROUNDS,
+    )
+    detail = f"{ours:.2f} s beside {bare:.2f} s; {max(peaks):.0f} MB, and {small:.0f} MB for a tenth of it"
+    show(f"A million-line log ({name}), beside a bare regex loop", ours / bare, "6 or less", detail)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        for name in FORMATS:
+            compare(name, Path(folder) / "chat.log")
