@@ -2,7 +2,7 @@ import pytest
 from hypothesis import settings
 
 pytest.register_assert_rewrite("tests.playing")
-pytest_plugins = ["tests.servers.bot", "tests.servers.irc", "tests.servers.matrix"]
+pytest_plugins = ["tests.servers.bot", "tests.servers.irc", "tests.servers.matrix", "tests.servers.postgres"]
 
 from tests.playing import ASHA, BJORN, Room  # noqa: E402
 

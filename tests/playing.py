@@ -1,5 +1,7 @@
 """A room to play in, through the service and a real store, with scripted dice."""
 
+from sqlalchemy import MetaData
+
 from veneer_adapters.local import LocalRoom
 from veneer_adapters.logs.lines import Line
 from veneer_macros.dice.faces import ScriptedFaces
@@ -8,6 +10,7 @@ from veneer_macros.service import Service
 from veneer_macros.session.directory import own_session
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import AnyEntity
+from veneer_macros.store.database import connected
 from veneer_macros.store.store import Store
 
 ASHA = "!new Asha personality 3, persuade 2, agility 2, stealth 1"
@@ -38,6 +41,8 @@ class Said:
 class Room:
     """`room.ann("!roll d6", 4)` must be accepted and draw exactly those faces. `gm` is an operator."""
 
+    takes_files = True
+
     def __init__(self, database=None, faces=None, **options):
         self.script = ScriptedFaces([])
         self.store = Store(database)
@@ -49,6 +54,7 @@ class Room:
     def send(self, nick, text, *faces, action=False):
         self.script.left.extend(faces)
         message = self.local.message(Line(1, nick, text, action))
+        message.takes_files = self.takes_files
         outcome = self.service.handle_here([message])[0].outcome if self.service.wants(message) else None
         said = outcome and Said(outcome)
         assert not self.script.left, f"dice left over: {said}"
@@ -91,3 +97,12 @@ class Room:
         """Everything that undo covers, as the database has it."""
         kinds = [kind for kind in AnyEntity.__args__ if kind.journaled]
         return self.read(lambda draft: {(kind, key): each for kind in kinds for key, each in draft.scan(kind).items()})
+
+
+def dump(database, leave_out=()):
+    """Every row of a store, by table."""
+    with connected(database) as (_, connection):
+        found = MetaData()
+        found.reflect(connection)
+        tables = {name: table for name, table in found.tables.items() if name not in leave_out}
+        return {name: sorted(map(tuple, connection.execute(table.select())), key=str) for name, table in tables.items()}

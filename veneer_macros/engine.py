@@ -8,13 +8,16 @@ from itertools import islice
 from veneer_macros import limits
 from veneer_macros.commands import macros
 from veneer_macros.dice.faces import Faces
+from veneer_macros.errors import SetupError
 from veneer_macros.language.calls import Call, parse_call
 from veneer_macros.language.inline import INLINE, inline_call
 from veneer_macros.language.words import Words
 from veneer_macros.messages import PREFIX_SYMBOLS, Message
+from veneer_macros.replies import plain
+from veneer_macros.session.directory import is_recording
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Contact, Kin
-from veneer_macros.table import contacts, merging, rights
+from veneer_macros.table import contacts, merging, recording, rights
 from veneer_macros.table.outcome import Outcome
 from veneer_macros.table.switches import BRIDGED
 from veneer_macros.table.table import Catalogue, Sitting, Table
@@ -39,7 +42,7 @@ def respond(
         merging.merge_linked(sitting)
     if session.get(Contact, speaker.identity) != speaker:
         contacts.remember(session, speaker)
-    table = Table(sitting)
+    table, recorded = Table(sitting), False
     if rights.is_ignored(table) or (message.relayed and BRIDGED.of(table.settings) == "on"):
         pass
     elif message.file:
@@ -47,11 +50,38 @@ def respond(
             f"uploaded {one_line(message.file)[:80]}", partial(macros.install, table, message.file, message.text)
         )
     else:
-        _play_lines(table, list(_lines(clean(message.text), _prefix(table))))
-    if not (sitting.outcome.replies or sitting.outcome.odds):
+        prefix = _prefix(table)
+        lines = list(_lines(clean(message.text), prefix))
+        _play_lines(table, [line for line in lines if line.startswith(prefix) or _may_roll(line)])
+        if is_recording(directory, message.network, message.room) and not (message.private or message.remote):
+            recorded = recording.keep_prose(sitting, lines, prefix)
+    if sitting.outcome.replies or sitting.outcome.odds:
+        return sitting.outcome
+    if not recorded:
         session.roll_back(start)
-        return None
-    return sitting.outcome
+    return None
+
+
+def perform(
+    session: Draft,
+    directory: Draft,
+    message: Message,
+    catalogue: Catalogue,
+    faces: Faces,
+    now: float,
+    action: Callable[[Table], None],
+) -> Outcome:
+    """Run an action that nobody typed, under the message's name and rights."""
+    speaker = contacts.contact_of(session, directory, message.sender, message.network)
+    table = Table(Sitting(session, directory, message, speaker, catalogue, faces, now, Outcome()))
+    table.play(message.text, partial(action, table))
+    if table.failed:
+        raise SetupError(plain(table.entry.reply).partition(": ")[2])
+    return table.sitting.outcome
+
+
+def _may_roll(line: str) -> bool:
+    return "[[" in line and not line.startswith(">")  # a quotation is not rolled again
 
 
 def _prefix(table: Table) -> str:
@@ -113,7 +143,7 @@ def _is_a_title(table: Table, text: str, call: Call) -> bool:
 
 
 def _lines(text: str, prefix: str) -> Iterator[str]:
-    """Each line that may hold a command. One that starts with the prefix runs on while its braces are open."""
+    """A line that starts with the prefix runs on while its braces are open."""
     lines = iter(text.split("\n"))
     for line in lines:
         if (line := line.strip()).startswith(prefix):
@@ -124,5 +154,5 @@ def _lines(text: str, prefix: str) -> Iterator[str]:
                 gathered.append(more)
                 open_braces += more.count("{") - more.count("}")
             yield "\n".join(gathered)
-        elif "[[" in line and not line.startswith(">"):  # a quotation is not rolled again
+        else:
             yield line

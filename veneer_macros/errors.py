@@ -20,5 +20,17 @@ class SetupError(VeneerError):
     """The operator must act: an option, path, config or store is wrong. The message is one line, with the fix."""
 
 
+class Mistakes(SetupError):
+    """Several in one file, each with its place."""
+
+    def __init__(self, mistakes: list[str]) -> None:
+        self.mistakes = mistakes
+        super().__init__(mistakes[0])
+
+
 class StoreUnavailable(SetupError):
     """The database cannot be read or written just now; nothing of the attempt was kept."""
+
+
+class Conflict(StoreUnavailable):
+    """Another process changed what a transaction had read. Trying again at once is right."""

@@ -29,6 +29,7 @@ STEPS = Limit(10_000, "steps in a message")
 WORK = Limit(400_000, "characters of commands in a message, counting each repeat")
 NUMBER = Limit(10**15, "for a number")
 TARGETS = Limit(50, "targets for one check")
+EXPORTED = Limit(5_000, "rolls, and as many lines of prose, in a page made from chat")
 ODDS_SECONDS = Limit(2, "seconds for working out odds")
 ODDS_MEGABYTES = Limit(512, "MB for working out odds")
 

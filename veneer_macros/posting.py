@@ -33,10 +33,8 @@ def letters_for(
         for address, recipient in destinations:
             if address.network != LOCAL:
                 context = message.context if address == here and reply.to is None and not message.remote else ""
-                serial = session.next_serial()
+                envelope = session.id, session.next_serial(), *address, recipient
                 letters.append(
-                    Letter(
-                        session.id, serial, *address, recipient, reply.spans, now, reply.pings, context, asker, notice
-                    )
+                    Letter(*envelope, reply.spans, now, reply.pings, context, asker, notice, reply.attachment)
                 )
     return letters

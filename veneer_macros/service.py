@@ -10,7 +10,7 @@ from msgspec import Struct
 from veneer_macros import arrivals, engine
 from veneer_macros.commands.registry import Registry
 from veneer_macros.dice.faces import Faces, system_face
-from veneer_macros.errors import SetupError
+from veneer_macros.errors import Conflict, SetupError
 from veneer_macros.messages import Letter, Message
 from veneer_macros.odds.desk import OddsDesk
 from veneer_macros.posting import letters_for
@@ -20,8 +20,9 @@ from veneer_macros.session import directory
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Address, Character, RoomLink
 from veneer_macros.store.store import Store
-from veneer_macros.store.transaction import Transaction
+from veneer_macros.store.transaction import OpenSession, Transaction
 from veneer_macros.table.outcome import Outcome, Reply
+from veneer_macros.table.table import Table
 
 log = logging.getLogger(__name__)
 
@@ -43,21 +44,29 @@ class Service:
         self.odds = OddsDesk()
         self._faces = faces
         self._recorded_rooms: frozenset[Address] = frozenset()
+        self._directory_version = -1
         self._registry = Registry(macros)
         self._throttle = arrivals.Throttle(commands_per_minute) if commands_per_minute else None
+        self.look_around()
+
+    def look_around(self) -> None:
+        """Learn which rooms other processes have set recording."""
+        with self.store.transaction(writing=False) as transaction:
+            self._note_recordings(transaction.glance_at(directory.DIRECTORY))
 
     def records(self, network: str, room: str) -> bool:
         return (network, room) in self._recorded_rooms
 
     def wants(self, message: Message) -> bool:
         """False for ordinary chat, which need not reach the store. Safe to call from any thread."""
-        text = arrivals.unwrapped(message).text if message.relayed else message.text
-        return bool(message.file) or engine.might_be_for_the_bot(text)
+        return may_be_a_command(message) or (message.network, message.room) in self._recorded_rooms
 
     def handle(self, messages: Sequence[Message], delivered: Sequence[Letter] = ()) -> list[Answer]:
         """Answer each message, in one shared commit that also takes `delivered` out of the outbox."""
         try:
             return self._commit(messages, self._respond, delivered)
+        except Conflict:
+            return self.handle(messages, delivered)
         except SetupError:
             raise
         except Exception:
@@ -66,6 +75,14 @@ class Service:
             log.exception("A message could not be stored")
             sorry = spans(name(messages[0].sender.name), ": Something went wrong on my side. Nothing was changed.")
             return self._commit(messages, lambda *_: Outcome(ok=False, replies=[Reply(sorry)]), delivered)
+
+    def perform(self, message: Message, action: Callable[[Table], None]) -> None:
+        """Do the operator's work in a room, journaled and announced as a command is. An error changes nothing."""
+
+        def respond(session: Draft, book: Draft, _: Message) -> Outcome:
+            return engine.perform(session, book, message, self._registry, self._faces, time.time(), action)
+
+        self._commit([message], respond)
 
     def announce(self, message: Message, replies: list[Reply]) -> Sequence[Letter]:
         """Answer a message with words that are not the engine's."""
@@ -83,8 +100,8 @@ class Service:
         """Let a room's successor carry on its game, unless it has characters of its own."""
         with self.store.transaction() as transaction:
             own = directory.own_session(network, new)
-            transaction.open_sessions([directory.DIRECTORY, own])
-            book = Draft(transaction.sessions[directory.DIRECTORY])
+            book = Draft(transaction.glance_at(directory.DIRECTORY))
+            transaction.open_sessions([own])
             if not (book.get(RoomLink, own) or Draft(transaction.sessions[own]).scan(Character)):
                 directory.move_room(book, Address(network, old), Address(network, new))
                 transaction.sessions[directory.DIRECTORY].accept(book)
@@ -95,7 +112,7 @@ class Service:
 
     def _respond(self, session: Draft, book: Draft, message: Message) -> Outcome | None:
         now, throttle = time.time(), self._throttle
-        if throttle is None:
+        if throttle is None or not (message.file or engine.might_be_for_the_bot(message.text)):
             return engine.respond(session, book, message, self._registry, self._faces, now)
         person, sent = directory.identities_of(book, message.sender.identity)[0], message.sent or now
         if (verdict := throttle.judge(person, sent)) != "go":
@@ -117,21 +134,33 @@ class Service:
         messages = [_arrived(each) if each.relayed or each.private else each for each in messages]
         answers = []
         with self.store.transaction() as transaction:
+            book = Draft(links := transaction.glance_at(directory.DIRECTORY))
+            rooms = {(each.network, each.room) for each in messages}
+            transaction.open_sessions({directory.session_of(book, *room) for room in rooms})
             transaction.forget_letters(delivered)
-            transaction.open_sessions(
-                {directory.DIRECTORY, *[directory.own_session(each.network, each.room) for each in messages]}
-            )
             transaction.load_seen([each for pair in ids for each in pair if each])
             for message, (own_id, edited_id) in zip(messages, ids, strict=True):
-                if own_id in transaction.seen or transaction.seen.get(edited_id):
+                if own_id in transaction.seen or (transaction.seen.get(edited_id) and not message.deletes):
                     answers.append(Answer(repeated=True))
                     continue
                 answer = _answer(transaction, message, respond)
-                spent = answer.outcome is not None and (answer.outcome.ok or answer.outcome.journaled)
-                for each in filter(None, (own_id, edited_id)):
+                spent = answer.outcome is not None and (answer.outcome.ok or bool(answer.outcome.numbers))
+                for each in filter(None, (own_id, "" if message.deletes else edited_id)):
                     transaction.mark_seen(each, spent)
                 answers.append(answer)
+            self._note_recordings(links)
         return answers
+
+    def _note_recordings(self, links: OpenSession) -> None:
+        """This only widens what `wants` lets in; the engine decides what is kept."""
+        if links.version != self._directory_version or links.writes:
+            self._recorded_rooms = directory.recorded_rooms(Draft(links))
+            self._directory_version = -1 if links.writes else links.version  # the commit may yet fail
+
+
+def may_be_a_command(message: Message) -> bool:
+    text = arrivals.unwrapped(message).text if message.relayed else message.text
+    return bool(message.file) or engine.might_be_for_the_bot(text)
 
 
 def _arrived(message: Message) -> Message:

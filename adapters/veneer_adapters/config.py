@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from veneer_adapters.folders import data_folder, default_database
 from veneer_adapters.irc.config import IrcConfig
 from veneer_adapters.matrix.config import MatrixConfig
 from veneer_macros.errors import SetupError
@@ -22,18 +23,37 @@ class Limits(Struct, forbid_unknown_fields=True):
     commands_per_minute: Annotated[int, Meta(ge=0)] = 30
 
 
+class Monitoring(Struct, forbid_unknown_fields=True):
+    port: Annotated[int, Meta(ge=1, le=65535)] = 9464
+    host: str = "127.0.0.1"
+
+
 class Config(Struct, forbid_unknown_fields=True):
     database: str = ""
+    keys: Path | None = None
     macros: list[Path] = []
     irc: list[IrcConfig] = []
     matrix: list[MatrixConfig] = []
     limits: Limits = msgspec.field(default_factory=Limits)
+    monitoring: Monitoring | None = None
 
     def __post_init__(self) -> None:
         names = [LOCAL, *(network.name for network in self.irc), *(network.name for network in self.matrix)]
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f"the network name {name} is taken; give each network its own")
+            if not re.fullmatch(r"[^\s/]+", name):
+                raise ValueError(f"the network name {name!r} has a space or a slash; use one word")
+
+    @property
+    def address(self) -> str:
+        return self.database or default_database()
+
+    @property
+    def keys_folder(self) -> Path:
+        """Where Matrix logins and keys are kept."""
+        file = sqlite_path(self.address)
+        return self.keys or (file.parent if file else data_folder()) / "matrix"
 
 
 _KINDS = {
@@ -43,7 +63,13 @@ _KINDS = {
     "float": "a number",
     "bool": "true or false",
 }
-_TABLES: dict[str, type[Struct]] = {"": Config, "irc": IrcConfig, "matrix": MatrixConfig, "limits": Limits}
+_TABLES: dict[str, type[Struct]] = {
+    "": Config,
+    "irc": IrcConfig,
+    "matrix": MatrixConfig,
+    "limits": Limits,
+    "monitoring": Monitoring,
+}
 
 
 def load_config(path: Path) -> Config:
@@ -60,8 +86,8 @@ def load_config(path: Path) -> Config:
         raise SetupError(f'{path} is not valid TOML: {error}. Text goes in straight quotes: nick = "veneer".') from None
     except msgspec.ValidationError as error:
         raise SetupError(f"{path}: {_explain(str(error))}") from None
-    if config.database:
-        config.database = str(folder / sqlite_path(config.database))
+    if config.database and (file := sqlite_path(config.database)):
+        config.database = str(folder / file)
     return config
 
 

@@ -1,30 +1,31 @@
 """Where the networks' event loop meets the service.
 
 One writer thread owns the store, so a slow disk never stalls a keep-alive. Messages that arrive while it is busy
-share its next commit, and so do the deletions of letters that have been delivered.
+share its next commit, and so do the deletions of letters that have been delivered. Letters that other processes write
+for our networks are found by looking in the outbox.
 """
 
 import asyncio
-import logging
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
+from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
+from veneer_adapters.outage import Outage
 from veneer_macros.errors import StoreUnavailable
 from veneer_macros.messages import Letter, Message
 from veneer_macros.replies import Span
-from veneer_macros.service import Service
+from veneer_macros.service import Answer, Service
 from veneer_macros.table.outcome import Outcome, Reply
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 LARGEST_BATCH = 256
-TIDY_SECONDS = 0.5  # how long a delivered letter waits for another commit to ride in
+LOOK_SECONDS = 0.25  # also how long a delivered letter waits for another commit to ride in
 RETRY_SECONDS = 1.0
 
 
@@ -47,21 +48,46 @@ class Network(Protocol):
 
 class Hub:
     def __init__(self, service: Service) -> None:
+        self.outage = Outage()
+        self.networks: dict[str, Network] = {}
+        self.answered: Counter[tuple[str, bool]] = Counter()  # by network, and whether the command was accepted
+        self.posted: dict[tuple[str, int], str] = {}  # letters that a network has, until they leave the outbox
         self._service = service
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._reckoner = ThreadPoolExecutor(1, thread_name_prefix="odds")
         self._askers: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._asides: set[asyncio.Task[None]] = set()
-        self._networks: dict[str, Network] = {}
         self._waiting: deque[Message] = deque()
+        self._batch: list[Message] = []
         self._delivered: list[Letter] = []
+        self._lost: frozenset[str] = frozenset()
         self._wake = asyncio.Event()
+        self._time_to_look = False
         self._submitted = self._committed = 0
         self._progress = asyncio.Condition()
 
+    async def claim(self, network: str) -> bool:
+        """Become the one process that serves a network, unless another is."""
+        claimed = await self._store(self._service.store.claim, _claim_on(network))
+        self._lost -= {_claim_on(network)} if claimed else set()
+        return claimed
+
+    async def release(self, network: str) -> None:
+        await self._store(self._service.store.release, _claim_on(network))
+
+    def may_have_lost(self, network: str) -> bool:
+        return _claim_on(network) in self._lost or (self._service.store.database.remote and self.outage.is_long)
+
     async def attach(self, network: Network) -> None:
-        self._networks[network.name] = network
-        self._post(await self._store(self._service.store.waiting_letters, network.name))
+        letters = await self._store(self._service.store.waiting_letters, network.name)
+        self.networks[network.name] = network
+        self._post(letters)
+
+    def detach(self, network: str) -> None:
+        """Its letters stay in the outbox, for whoever serves it next."""
+        self.networks.pop(network, None)
+        done = {(letter.session, letter.serial) for letter in self._delivered}
+        self.posted = {key: holder for key, holder in self.posted.items() if holder != network or key in done}
 
     def records(self, network: str, room: str) -> bool:
         """Whether a room's ordinary chat is wanted too, after `!log start`."""
@@ -70,9 +96,13 @@ class Hub:
     def submit(self, message: Message) -> None:
         """Take any message from a network. Ordinary chat stops here."""
         if self._service.wants(message):
+            if message.id is None and self._service.store.database.remote:
+                message.id = uuid4().hex  # a commit that seems to fail may have gone through, and is tried again
             self._waiting.append(message)
             self._submitted += 1
             self._wake.set()
+            if self.outage.is_on:
+                self._tell_of_outage([message])
 
     async def settled(self) -> None:
         """Wait until everything submitted so far is stored."""
@@ -83,7 +113,7 @@ class Hub:
     async def announce(self, message: Message, reply: list[Span]) -> None:
         """Answer a message in the adapter's own words, through the outbox; once, if it has an id."""
         await self.settled()
-        self._post(await self._store(self._service.announce, message, [Reply(reply)]))
+        await self._pass_on(await self._store(self._service.announce, message, [Reply(reply)]))
 
     async def move_room(self, network: str, old: str, new: str) -> None:
         """Let a room's successor carry on its game, unless it has one of its own. Doing it twice is harmless."""
@@ -92,13 +122,12 @@ class Hub:
 
     def delivered(self, letters: Iterable[Letter]) -> None:
         """Let letters that were delivered, or have expired, leave the outbox."""
-        if not self._delivered:
-            asyncio.get_running_loop().call_later(TIDY_SECONDS, self._wake.set)
         self._delivered += letters
 
     async def freeze(self, letters: Sequence[Letter], batch: str | None) -> None:
         """Store the transaction id under which letters are about to be sent; None thaws them."""
-        await self._store(self._service.store.freeze_letters, letters, batch)
+        if any(letter.session for letter in letters):
+            await self._store(self._service.store.freeze_letters, letters, batch)
 
     async def recall(self, network: str, key: str) -> str | None:
         return await self._store(self._service.store.recall, network, key)
@@ -108,24 +137,19 @@ class Hub:
         await self._store(self._service.store.remember, network, key, value)
 
     async def run(self) -> None:
+        self._tick()
         while True:
             await self._wake.wait()
             self._wake.clear()
-            batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), LARGEST_BATCH))]
-            delivered, self._delivered = self._delivered, []
+            self._batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), LARGEST_BATCH))]
             if self._waiting:
                 self._wake.set()
-            if batch or delivered:
-                answers = await self._store(self._service.handle, batch, delivered)
-                for message, answer in zip(batch, answers, strict=True):
-                    self._post(answer.letters)
-                    if answer.outcome and answer.outcome.odds:
-                        task = asyncio.create_task(self._answer_odds(message, Outcome(odds=answer.outcome.odds)))
-                        self._asides.add(task)
-                        task.add_done_callback(self._asides.discard)
-                self._committed += len(batch)
-                async with self._progress:
-                    self._progress.notify_all()
+            if self._batch or self._delivered:
+                await self._commit()
+            if self._time_to_look:
+                self._time_to_look = False
+                asyncio.get_running_loop().call_later(LOOK_SECONDS, self._tick)
+                await self._look()
 
     def close(self) -> None:
         """Once `run` and the networks have stopped: store what is still waiting, for the next start to deliver."""
@@ -133,25 +157,89 @@ class Hub:
             task.cancel()
         self._reckoner.shutdown(cancel_futures=True)
         try:
-            self._writer.submit(self._service.handle, list(self._waiting), self._delivered).result()
+            self._writer.submit(self._handle, list(self._waiting), self._delivered).result()
         finally:
             self._writer.shutdown()
+
+    def _tick(self) -> None:
+        self._time_to_look = True
+        self._wake.set()
+
+    async def _commit(self) -> None:
+        delivered, self._delivered = self._delivered, []
+        count, answered = len(self._batch), await self._store(self._handle, self._batch, delivered)
+        self._batch = []
+        await self._pass_on([letter for _, answer in answered for letter in answer.letters])
+        for letter in delivered:
+            self.posted.pop((letter.session, letter.serial), None)
+        for message, answer in answered:
+            if answer.outcome:
+                self.answered[message.network, answer.outcome.ok] += 1
+                if answer.outcome.odds:
+                    task = asyncio.create_task(self._answer_odds(message, Outcome(odds=answer.outcome.odds)))
+                    self._asides.add(task)
+                    task.add_done_callback(self._asides.discard)
+        self._committed += count
+        async with self._progress:
+            self._progress.notify_all()
+
+    def _handle(self, batch: list[Message], delivered: list[Letter]) -> list[tuple[Message, Answer]]:
+        """In the writer's thread. Whoever took a network over has heard its messages too, or will."""
+        if lost := self._service.store.lost_claims():
+            batch = [message for message in batch if _claim_on(message.network) not in lost]
+        return list(zip(batch, self._service.handle(batch, delivered), strict=True))
+
+    async def _look(self) -> None:
+        store, names = self._service.store, list(self.networks)
+
+        def look() -> tuple[frozenset[str], list[Letter]]:
+            self._service.look_around()
+            return store.lost_claims(), [each for name in names for each in store.waiting_letters(name, self.posted)]
+
+        self._lost, letters = await self._store(look)
+        self._post(letters)
+
+    async def _pass_on(self, letters: Sequence[Letter]) -> None:
+        if self._service.store.written_elsewhere():
+            await self._look()  # which finds these too, behind any that must go first
+        else:
+            self._post(letters)
 
     async def _answer_odds(self, message: Message, outcome: Outcome) -> None:
         """One request from each person at a time, so that nobody can keep the others waiting long."""
         async with self._askers.setdefault(message.sender.identity, asyncio.Lock()):
             await asyncio.get_running_loop().run_in_executor(self._reckoner, self._service.odds.answer, outcome)
-        self._post(await self._store(self._service.announce, replace(message, id=None, edits=None), outcome.replies))
+        asked = replace(message, id=None, edits=None)
+        await self._pass_on(await self._store(self._service.announce, asked, outcome.replies))
 
     def _post(self, letters: Iterable[Letter]) -> None:
         for letter in letters:
-            if network := self._networks.get(letter.network):
+            key = letter.session, letter.serial
+            if key not in self.posted and (network := self.networks.get(letter.network)):
+                self.posted[key] = letter.network
                 network.deliver(letter)
 
+    def _tell_of_outage(self, messages: Iterable[Message]) -> None:
+        for notice in self.outage.notices(messages):
+            if network := self.networks.get(notice.network):
+                network.deliver(notice)
+
     async def _store(self, work: Callable[..., T], *arguments: object) -> T:
-        while True:
-            try:
-                return await asyncio.get_running_loop().run_in_executor(self._writer, work, *arguments)
-            except StoreUnavailable as trouble:
-                log.error("%s Trying again.", trouble)
-                await asyncio.sleep(RETRY_SECONDS)
+        """Tries until it succeeds. An outage lasts while any work is held up."""
+        loop = asyncio.get_running_loop()
+        try:
+            return await loop.run_in_executor(self._writer, work, *arguments)
+        except StoreUnavailable:
+            pass  # most often a connection that has gone stale
+        with self.outage.holding_up_work():
+            while True:
+                try:
+                    return await loop.run_in_executor(self._writer, work, *arguments)
+                except StoreUnavailable as trouble:
+                    self.outage.confirm(trouble)
+                    self._tell_of_outage([*self._batch, *self._waiting])
+                    await asyncio.sleep(RETRY_SECONDS)
+
+
+def _claim_on(network: str) -> str:
+    return f"network {network}"

@@ -4,17 +4,16 @@ import asyncio
 import contextlib
 import logging
 import signal
-from pathlib import Path
-from urllib.parse import quote
 
 from veneer_adapters.config import Config
-from veneer_adapters.folders import default_database
-from veneer_adapters.hub import Hub, Network
+from veneer_adapters.duty import Duty
+from veneer_adapters.hub import Hub
+from veneer_adapters.networks import builders
 from veneer_macros.commands.registry import macro_files
 from veneer_macros.errors import SetupError
 from veneer_macros.scripting.library import Library
 from veneer_macros.service import Service
-from veneer_macros.store.database import sqlite_path
+from veneer_macros.store.database import SERVING
 from veneer_macros.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -22,42 +21,49 @@ log = logging.getLogger(__name__)
 RELOAD_SECONDS = 1
 
 
-def serve(config: Config, more_macros: list[Path]) -> None:
-    if not (config.irc or config.matrix):
-        raise SetupError("The config names no network. Add an [[irc]] or [[matrix]] table.")
+def serve(config: Config) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     for package in ("veneer_adapters", "veneer_macros"):
         logging.getLogger(package).setLevel(logging.INFO)
-    files = macro_files([*config.macros, *more_macros])
+    files = macro_files(config.macros)
     _reload(files)
-    database = config.database or default_database()
     with (
+        contextlib.closing(Store(config.address)) as store,
         contextlib.closing(
-            Service(Store(database), macros=files, commands_per_minute=config.limits.commands_per_minute)
+            Service(store, macros=files, commands_per_minute=config.limits.commands_per_minute)
         ) as service,
         contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError),
     ):
-        asyncio.run(_run(config, service, files, sqlite_path(database).parent))
+        asyncio.run(_run(config, service, files))
+    log.info("Stopped.")
 
 
-async def _run(config: Config, service: Service, files: Library, folder: Path) -> None:
+async def _run(config: Config, service: Service, files: Library) -> None:
     main = asyncio.current_task()
     assert main is not None
     with contextlib.suppress(NotImplementedError):  # Windows has no such handlers
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, main.cancel)
     hub = Hub(service)
-    networks = _networks(config, hub, folder)
-    for network in networks:
-        await hub.attach(network)
-    running = {asyncio.create_task(network.run(), name=network.name) for network in networks}
-    storing = asyncio.create_task(_keep_house(hub, files))
-    try:
-        await _supervise(running, storing)
-    finally:
-        for task in (*running, storing):
-            task.cancel()
-        await asyncio.gather(*running, storing, return_exceptions=True)
-        hub.close()
+    duties = [Duty(hub, build) for build in builders(config, hub).values()]
+    if not service.store.claim(SERVING, shared=True):
+        raise SetupError(
+            f"{service.store.database.place} is being restored or upgraded. Start again when that is done."
+        )
+    async with contextlib.AsyncExitStack() as extras:
+        if config.monitoring:
+            from veneer_adapters.monitoring import monitored
+
+            await extras.enter_async_context(monitored(config.monitoring, hub, duties))
+        log.info("Keeping games in %s.", service.store.database.place)
+        running = {asyncio.create_task(duty.run(), name=duty.name) for duty in duties}
+        storing = asyncio.create_task(_keep_house(hub, files))
+        try:
+            await _supervise(running, storing)
+        finally:
+            for task in (*running, storing):
+                task.cancel()
+            await asyncio.gather(*running, storing, return_exceptions=True)
+            hub.close()
 
 
 async def _keep_house(hub: Hub, files: Library) -> None:
@@ -88,17 +94,3 @@ async def _supervise(networks: set[asyncio.Task[None]], storing: asyncio.Task[No
             log.error(
                 "%s has stopped: %s", task.get_name(), error, exc_info=not isinstance(error, SetupError) and error
             )
-
-
-def _networks(config: Config, hub: Hub, folder: Path) -> list[Network]:
-    """Each chat library is imported only if it is used: they are slow to load."""
-    networks: list[Network] = []
-    for irc in config.irc:
-        from veneer_adapters.irc.network import IrcNetwork
-
-        networks.append(IrcNetwork(irc, hub))
-    for matrix in config.matrix:
-        from veneer_adapters.matrix.network import MatrixNetwork
-
-        networks.append(MatrixNetwork(matrix, hub, folder / "matrix" / quote(matrix.user, safe="")))
-    return networks

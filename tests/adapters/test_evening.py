@@ -90,7 +90,10 @@ def test_macro_files_are_reloaded_and_a_broken_one_keeps_its_last_good_version(i
     file = tmp_path / "house.macros"
     file.write_text("macro greet { say one }")
     ann = inspircd.client("ann").join("#tavern")
-    running = bot(f'macros = ["{file}"]\n[[irc]]\nurl = "{inspircd.url}"\nchannels = ["#tavern"]\nlines_per_second = 0')
+    running = bot(
+        f'macros = ["{file}"]\n[[irc]]\nurl = "{inspircd.url}"\nchannels = ["#tavern"]\nlines_per_second = 0\n'
+        "[limits]\ncommands_per_minute = 0"
+    )
     ann.await_join("veneer")
 
     def greeting():

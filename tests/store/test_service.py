@@ -1,5 +1,4 @@
-import sqlite3
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from freezegun import freeze_time
@@ -10,18 +9,19 @@ from veneer_macros.errors import StoreUnavailable
 from veneer_macros.messages import Member, Message
 from veneer_macros.replies import plain
 from veneer_macros.service import Service
-from veneer_macros.session.directory import own_session
+from veneer_macros.session.directory import DIRECTORY, own_session
 from veneer_macros.session.draft import Draft
-from veneer_macros.store import cache, codec, database
+from veneer_macros.session.entities import Code
+from veneer_macros.store import cache, codec, postgres, sqlite
 from veneer_macros.store.store import Store
 
 
 @pytest.fixture
-def start(tmp_path):
+def start(database):
     stores = []
 
     def start_service():
-        stores.append(Store(str(tmp_path / "store.db")))
+        stores.append(Store(database))
         return Service(stores[-1], seeded_faces(len(stores)))
 
     yield start_service
@@ -73,13 +73,15 @@ def test_a_private_chat_is_answered_to_its_person(start):
     assert start().handle([message("!roll d6", private=True)])[0].letters[0].recipient == "net:ann"
 
 
-def test_a_batch_shares_one_durable_commit(start):
+def test_a_batch_shares_one_durable_commit(start, database):
     service, commits = start(), []
     event.listen(service.store.connection, "commit", commits.append)
     assert len(texts(service.handle([message("!roll d6", room=f"#{number % 5}") for number in range(50)]))) == 50
     assert len(commits) == 1
     raw = service.store.connection.connection.cursor()
-    assert [raw.execute(f"PRAGMA {name}").fetchone()[0] for name in ("journal_mode", "synchronous")] == ["wal", 2]
+    durable = {"PRAGMA journal_mode": "wal", "PRAGMA synchronous": 2}
+    durable = {"SHOW synchronous_commit": "on"} if "://" in database else durable
+    assert {question: raw.execute(question).fetchone()[0] for question in durable} == durable
 
 
 @freeze_time("2030-01-02 03:04:05")
@@ -118,11 +120,59 @@ def test_a_message_that_cannot_be_stored_does_not_take_its_batch_with_it(start, 
     assert service.handle([message("!new Poison", "1")])[0].repeated
 
 
-def test_a_locked_store_answers_nothing_and_then_recovers(start, tmp_path, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0)
+def test_a_locked_store_answers_nothing_and_then_recovers(start, monkeypatch):
+    monkeypatch.setattr(sqlite, "LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(postgres, "LOCK_WAIT_SECONDS", 0.01)
     service = start()
-    with closing(sqlite3.connect(tmp_path / "store.db")) as other:
-        other.execute("BEGIN IMMEDIATE")
-        with pytest.raises(StoreUnavailable, match="locked"):
+    with start().store.transaction() as other:
+        other.open_sessions([own_session("net", "#a")])
+        with pytest.raises(StoreUnavailable, match="lock"):
             service.handle([message("!new Asha", "1")])
     assert service.handle([message("!new Asha", "1")])[0].outcome.ok
+
+
+def test_a_scan_finds_keys_by_their_start_whatever_follows(start):
+    service = start()
+    service.handle([message(f"!macro {name} {{ say hi }}") for name in ("zed", "Émile", "a_b")])
+    other = Message("net", "#a", Member("net:ann2", "ann2"), "!macro theirs { say hi }")
+    service.handle([other])
+    listed = texts(start().handle([message("!macro list")]))[0]
+    assert [name in listed for name in ("zed", "émile", "a_b", "theirs")] == [True, True, True, False]
+
+
+def test_a_name_is_claimed_by_one_process_until_it_lets_go(start):
+    one, other, third = start().store, start().store, start().store
+    assert [one.claim("net"), other.claim("net"), other.claim("else"), one.claim("net")] == [True, False, True, True]
+    one.release("net")
+    assert other.claim("net")
+    assert [one.claim("all", shared=True), other.claim("all", shared=True), third.claim("all")] == [True, True, False]
+
+
+def test_a_letter_from_another_process_is_noticed_before_ours_overtakes_it(start):
+    one, other = start(), start()
+    one.handle([message("!roll d6")])
+    one.store.written_elsewhere()
+    one.handle([message("!roll d6")])
+    assert not one.store.written_elsewhere()
+    other.handle([message("!roll d6")])
+    one.handle([message("!roll d6")])
+    assert one.store.written_elsewhere()
+
+
+def test_processes_at_once_lose_no_change_and_no_code(start):
+    first = start()
+    first.handle([message("!new Asha"), message("!counter hp 1000")])
+
+    def work(number, service):
+        for _ in range(25):
+            assert service.handle([message("!adjust hp -1")])[0].outcome.ok
+        guests = [Member(f"net:{number}-{each}", "guest") for each in range(10)]
+        for guest in guests:
+            assert service.handle([Message("net", f"#own{number}", guest, "!link")])[0].outcome.ok
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(work, range(3), [start() for _ in range(3)]))
+    assert first.handle([message("!sheet")])[0].outcome.results[0]["hp"] == 925
+    with first.store.transaction() as transaction:
+        links = transaction.glance_at(DIRECTORY)
+        assert (len(Draft(links).scan(Code)), links.version) == (30, 30)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from veneer_macros.commands import links
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
-from veneer_macros.replies import joined, name, spans
+from veneer_macros.replies import Span, joined, name, spans
 from veneer_macros.session.entities import Character, Player
 from veneer_macros.table import encounters, people, rights, roster, sheets
 from veneer_macros.table.command import command
@@ -145,16 +145,22 @@ def retire(table: Table, words: Words) -> None:
     words.finish()
     rights.require_control(table, character)
     rights.require_unfrozen(table, character)
-    aftermath = []
-    for each in (character, *roster.followers(table, character)):
-        if (leaving := people.character(table, each.id)).fight:
-            aftermath += encounters.leave(table, leaving)
-    roster.remove(table, people.character(table, character.id))
+    aftermath = remove_for_good(table, character.id)
     if character.owner == table.person and (playing := people.active_character(table, table.person)):
         aftermath += spans(" You are playing ", name(playing.name), ".")
     table.say(
         name(character.name), " retires, and the sheet is gone (", table.typed("undo"), " brings it back).", aftermath
     )
+
+
+def remove_for_good(table: Table, character_id: str) -> list[Span]:
+    """Returns the words for what that did to a fight."""
+    aftermath = []
+    for each in (character_id, *people.character(table, character_id).followers):
+        if (leaving := people.character(table, each)).fight:
+            aftermath += encounters.leave(table, leaving)
+    roster.remove(table, people.character(table, character_id))
+    return aftermath
 
 
 COMMANDS = (new, set_fields, ready, use, chars, rename, retire)

@@ -58,6 +58,13 @@ def _read_label(words: Words, example: str) -> str:
     return label
 
 
+def counter_key(table: Table, bearer: Character, label: str) -> str:
+    key = re.sub(r"[ -]+", "_", fold(label))
+    if not re.fullmatch(r"[^\W\d]\w*", key) or key == "name" or key in table.game.facts(bearer, table.settings):
+        raise Refusal(quote(key), " cannot name a counter. Use letters and digits, and no name that the sheet has.")
+    return key
+
+
 @command(
     "counter [@who] NAME N|off",
     "Gives a character a resource, such as hp or arrows, full at its maximum N.",
@@ -67,9 +74,7 @@ def _read_label(words: Words, example: str) -> str:
 def counter(table: Table, words: Words) -> None:
     bearer = _bearer(table, words)
     rights.require_control(table, bearer)
-    key = re.sub(r"[ -]+", "_", fold(_read_label(words, "counter arrows 12")))
-    if not re.fullmatch(r"[^\W\d]\w*", key) or key == "name" or key in table.game.facts(bearer, table.settings):
-        raise Refusal(quote(key), " cannot name a counter. Use letters and digits, and no name that the sheet has.")
+    key = counter_key(table, bearer, _read_label(words, "counter arrows 12"))
     if words.keyword(("off",)):
         if key not in bearer.counters:
             raise Refusal(name(bearer.name), " has no counter called ", quote(key), ".")

@@ -144,7 +144,11 @@ def _join_rooms(table: Table, code: Code) -> None:
     limits.LINKED_ROOMS.check(len(directory.rooms_of(book, *code.room)) + 1)
     directory.join_rooms(book, code.room, here)
     table.entry.undoable = "no"
-    table.say("The rooms are linked: they now share one game, and both see every roll.")
+    recorded = " That game is being recorded, so everything said here is now kept too."
+    table.say(
+        "The rooms are linked: they now share one game, and both see every roll.",
+        recorded if directory.is_recording(book, *here) else "",
+    )
 
 
 @command(

@@ -15,6 +15,7 @@ from veneer_macros.commands import (
     macros,
     manual,
     offers,
+    records,
     rolls,
     room,
     sheets,
@@ -39,7 +40,7 @@ TOPICS: dict[str, tuple[Command, ...]] = {
     "Characters": characters.COMMANDS + sheets.COMMANDS + conditions.COMMANDS,
     "Fights": fights.COMMANDS + offers.COMMANDS + status.COMMANDS,
     "GM": gm.COMMANDS,
-    "Journal": journal.COMMANDS + undo.COMMANDS + summaries.COMMANDS,
+    "Journal": journal.COMMANDS + undo.COMMANDS + summaries.COMMANDS + records.COMMANDS,
     "Macros": macros.COMMANDS,
     "Room": room.COMMANDS + links.COMMANDS + manual.COMMANDS,
 }
@@ -90,6 +91,8 @@ class Registry:
         for game in GAMES:
             if name in BUILT_IN[game.key]:
                 return Refusal(table.typed(name), f" belongs to {game.title}, and this room plays {table.game.title}.")
+        if refusal := self.shelves.out_of_reach(table, "macro", name):
+            return refusal
         macro_names = (each for names in self.shelves.names(table, "macro").values() for each in names)
         close = closest(name, [known for known in (*BUILT_IN[table.game.key], *macro_names) if len(known) > 2])
         if not close:

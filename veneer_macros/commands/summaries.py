@@ -1,15 +1,14 @@
 """Scenes, and summaries of the public rolls. Each reads a bounded stretch of the journal."""
 
 from collections import defaultdict
-from itertools import chain
 
 from veneer_macros.commands.journal import public_entries
-from veneer_macros.dice.faces import Throw
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
 from veneer_macros.replies import Span, joined, name, quote, spans
 from veneer_macros.session.entities import Scene
 from veneer_macros.session.journal import Entry
+from veneer_macros.session.luck import NPCS, Luck, luck_by_person
 from veneer_macros.table import people
 from veneer_macros.table.command import command
 from veneer_macros.table.table import Table
@@ -65,28 +64,22 @@ def _record(rolls: list[Entry]) -> list[Span]:
 def luck(table: Table, words: Words) -> None:
     only = people.require_person(table, words).person if words.more() else None
     words.finish()
-    dice: dict[str, list[Throw]] = defaultdict(list)
-    for entry in public_entries(table, SUMMARISED):
-        for place, (sides, faces) in enumerate(() if entry.undone else entry.throws):
-            person = entry.thrown_for.get(place, entry.author)
-            if sides > 1 and only in (None, person):
-                dice[person].append((sides, faces))
-    if not dice:
-        return table.say("There are no public dice to weigh yet.")
-    busiest = sorted(dice, key=lambda person: -len(dice[person]))[:PLAYERS_SHOWN]
+    everyone = luck_by_person(public_entries(table, SUMMARISED))
     lines = [
-        spans(people.person_name(table, each) if each else "NPCs", f" {_word_luck(dice[each])}") for each in busiest
+        spans("NPCs" if person == NPCS else people.person_name(table, person), f" {_word_luck(theirs)}")
+        for person, theirs in everyone.items()
+        if only in (None, person)
     ]
+    if not lines:
+        return table.say("There are no public dice to weigh yet.")
     recent = f" over the last {SUMMARISED:,} entries" if table.session.last_number > SUMMARISED else ""
-    return table.say(f"Luck{recent}, where 50% is average: ", joined(lines, "; "), ".")
+    return table.say(f"Luck{recent}, where 50% is average: ", joined(lines[:PLAYERS_SHOWN], "; "), ".")
 
 
-def _word_luck(throws: list[Throw]) -> str:
-    dice = sum(len(faces) for _, faces in throws)
-    share = sum((sum(faces) - len(faces)) / (sides - 1) for sides, faces in throws) / dice
-    said = f"{share:.0%} on {dice:,} {'die' if dice == 1 else 'dice'}"
-    if d20s := list(chain.from_iterable(faces for sides, faces in throws if sides == 20)):
-        said += f" (d20 average {sum(d20s) / len(d20s):.1f}, 20s: {d20s.count(20)}, 1s: {d20s.count(1)})"
+def _word_luck(theirs: Luck) -> str:
+    said = f"{theirs.share:.0%} on {theirs.dice:,} {'die' if theirs.dice == 1 else 'dice'}"
+    if d20s := theirs.d20s:
+        said += f" (d20 average {theirs.d20_average:.1f}, 20s: {d20s[20]}, 1s: {d20s[1]})"
     return said
 
 

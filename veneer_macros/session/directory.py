@@ -4,13 +4,17 @@ It is stored as a session of its own, which every transaction opens.
 """
 
 from veneer_macros.session.draft import Draft
-from veneer_macros.session.entities import Address, Kin, RoomLink, Rooms
+from veneer_macros.session.entities import Address, Kin, Recording, RoomLink, Rooms
 
 DIRECTORY = "directory"
 
 
 def own_session(network: str, room: str) -> str:
     return f"{network} {room}"
+
+
+def own_room(session: str) -> Address:
+    return Address(*session.split(" ", 1))
 
 
 def session_of(directory: Draft, network: str, room: str) -> str:
@@ -29,6 +33,7 @@ def join_rooms(directory: Draft, host: Address, guest: Address) -> None:
     session = session_of(directory, *host)
     directory.put(session, Rooms((*rooms_of(directory, *host), guest)))
     directory.put(own_session(*guest), RoomLink(session))
+    directory.delete(Recording, own_session(*guest))  # or it would resume unannounced after an unlink
 
 
 def part_rooms(directory: Draft, leaving: Address) -> None:
@@ -44,6 +49,14 @@ def move_room(directory: Draft, old: Address, new: Address) -> None:
     session = session_of(directory, *old)
     directory.put(session, Rooms(tuple(new if each == old else each for each in rooms_of(directory, *old))))
     directory.put(own_session(*new), RoomLink(session))
+
+
+def is_recording(directory: Draft, network: str, room: str) -> bool:
+    return directory.get(Recording, session_of(directory, network, room)) is not None
+
+
+def recorded_rooms(directory: Draft) -> frozenset[Address]:
+    return frozenset(room for session in directory.scan(Recording) for room in rooms_of(directory, *own_room(session)))
 
 
 def identities_of(directory: Draft, identity: str) -> tuple[str, ...]:

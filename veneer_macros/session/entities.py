@@ -194,6 +194,20 @@ class Serial(Entity, frozen=True):
     last: int
 
 
+class Prose(Entity, frozen=True):
+    """By serial: something said while the room was recording."""
+
+    journaled = False
+    author: str  # a person
+    name: str
+    text: str
+    at: float
+    after: int  # the journal's last number before it
+    rolls: int = 0  # how many entries it added
+    action: bool = False
+    message: str = ""  # the network's id, by which an edit finds it
+
+
 # The rest are kept in the directory.
 
 
@@ -223,6 +237,12 @@ class Rooms(Entity, frozen=True):
     addresses: tuple[Address, ...]
 
 
+class Recording(Entity, frozen=True):
+    """By session: its prose is being kept."""
+
+    journaled = False
+
+
 CodeKind: TypeAlias = Literal["person", "room", "claim"]
 
 
@@ -245,5 +265,5 @@ class Issued(Entity, frozen=True):
 
 AnyEntity: TypeAlias = (
     Settings | Character | Name | Player | Encounter | Turn | Fights | Offers | Staff | Ignored | Scene | Script | Memo
-    | Contact | Nick | Rolled | Serial | Kin | RoomLink | Rooms | Code | Issued
+    | Contact | Nick | Rolled | Serial | Prose | Kin | RoomLink | Rooms | Recording | Code | Issued
 )  # fmt: skip

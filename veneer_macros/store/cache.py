@@ -23,12 +23,14 @@ class Cache:
     def __init__(self) -> None:
         self._sessions: OrderedDict[str, _Cached] = OrderedDict()
         self._weight = 0
+        self.surprised = False  # a session was not as this process left it
 
     def of(self, session: str, version: int) -> Known:
         cached = self._sessions.get(session)
         if cached is None:
-            cached = self._sessions[session] = _Cached(version)
-        elif cached.version != version or len(cached.known) > MOST_IN_A_SESSION:
+            cached = self._sessions[session] = _Cached(0)
+        if cached.version != version or len(cached.known) > MOST_IN_A_SESSION:
+            self.surprised = True
             cached.version, cached.known = version, {}
         self._sessions.move_to_end(session)
         return cached.known

@@ -10,7 +10,7 @@ from veneer_macros.session.journal import Entry
 
 _encode = json.Encoder().encode
 
-read_entity: Callable[[str], Entity] = json.Decoder(AnyEntity).decode
+read_entity: Callable[[str], AnyEntity] = json.Decoder(AnyEntity).decode
 read_entry = json.Decoder(Entry).decode
 read_letter = json.Decoder(Letter).decode
 

@@ -1,72 +1,81 @@
-"""Opens the database, set up so that a commit survives a power cut."""
+"""What the store needs of a database beyond SQL, and the choice between the two kinds."""
 
 import os
-import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
-from sqlalchemy import Connection, Engine, StaticPool, create_engine, event
-from sqlalchemy.engine import ExceptionContext
-from sqlalchemy.exc import DatabaseError, InterfaceError, OperationalError
+from sqlalchemy import Connection, Engine
 
-from veneer_macros.errors import SetupError, StoreUnavailable
-from veneer_macros.store import migrations
+from veneer_macros.errors import SetupError
 
-LOCK_WAIT_SECONDS = 5
 SQLITE_URL = "sqlite:///"
+SERVING = "serving"
+"""The claim that running bots share, and that work on the whole store must have to itself."""
 
 
-def sqlite_path(database: str) -> Path:
-    if "://" in database and not database.startswith(SQLITE_URL):
-        raise SetupError(f"I cannot use a {database.partition('://')[0]}:// database. Give a path or {SQLITE_URL}PATH.")
-    return Path(os.path.expanduser(database.removeprefix(SQLITE_URL)))  # noqa: PTH111 (pathlib raises on ~nobody)
+class Database(Protocol):
+    engine: Engine
+    place: str  # for messages, so without a password
+    remote: bool  # a connection to it can be lost, and with it the claims and the outcome of a commit
+
+    def begin(self, connection: Connection, writing: bool) -> None:
+        """A reader sees one moment's state and holds nobody up."""
+
+    def lock(self, connection: Connection, names: list[str]) -> None:
+        """Keep other writers of these names out until the transaction ends."""
+
+    def claim(self, connection: Connection, name: str, shared: bool) -> bool:
+        """Hold a name against other processes until it is released or this one ends. Never waits."""
+
+    def release(self, connection: Connection, name: str) -> None: ...
+
+    def lost_claims(self, connection: Connection) -> frozenset[str]:
+        """Those that another process took while the connection was down."""
+
+    def before_migration(self, revision: str) -> None: ...
+
+    def accepted(self, connection: Connection) -> None:
+        """Called once the store is known to be ours, so that one that is refused is left as it was."""
+
+    def compact(self, connection: Connection) -> None:
+        """Rewrite the files, so that deleted rows are gone from them."""
+
+    def close(self) -> None: ...
 
 
-def connect(database: str | None) -> Connection:
-    """`database` is a path or URL. None gives a scratch store, which spills to disk and vanishes when closed."""
-    path = None if database is None or database.endswith(":memory:") else sqlite_path(database)
-    place = "The scratch store" if path is None else str(path)
-    if path is not None:
-        _create_privately(path)
-    engine = create_engine("sqlite://", creator=lambda: _open_sqlite(path), poolclass=StaticPool)
-    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
-    _name_failures(engine, place)
-    try:
-        connection = engine.connect()
-        with connection.begin():
-            migrations.prepare(connection, place)
-        if path is not None:
-            # Only now, so that a file that is refused is left as it was. It cannot be set inside a transaction.
-            connection.connection.cursor().execute("PRAGMA journal_mode=WAL")
-    except BaseException:
-        engine.dispose()
-        raise
-    return connection
-
-
-def _create_privately(path: Path) -> None:
-    """The store holds hidden rolls. SQLite gives its side files the same mode."""
-    try:
-        if not path.is_file():
-            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-    except OSError as error:
-        raise SetupError(
-            f"Cannot open the store {path}: {error.strerror}. Give a file in a folder that exists."
-        ) from None
-
-
-def _open_sqlite(path: Path | None) -> sqlite3.Connection:
-    raw = sqlite3.connect(path or "", timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
-    raw.execute(f"PRAGMA synchronous={'FULL' if path else 'OFF'}")
-    return raw
-
-
-def _name_failures(engine: Engine, place: str) -> None:
-    def translate(context: ExceptionContext) -> Any:
-        error = context.sqlalchemy_exception
-        if isinstance(error, OperationalError | InterfaceError) or type(error) is DatabaseError:
-            cause = str(context.original_exception).partition("\n")[0]
-            return StoreUnavailable(f"Cannot use the store {place}: {cause}. Check the file, its disk and its rights.")
+def sqlite_path(address: str) -> Path | None:
+    """None for a PostgreSQL URL."""
+    scheme, is_url, _ = address.partition("://")
+    if is_url and scheme.partition("+")[0].lower() in ("postgresql", "postgres"):
         return None
+    if is_url and not address.startswith(SQLITE_URL):
+        raise SetupError(f"I cannot use a {scheme}:// database. Give a path, {SQLITE_URL}PATH or postgresql://…")
+    return Path(os.path.expanduser(address.removeprefix(SQLITE_URL)))  # noqa: PTH111 (pathlib raises on ~nobody)
 
-    event.listen(engine, "handle_error", translate, retval=True)
+
+@contextmanager
+def connected(address: str | None) -> Iterator[tuple[Database, Connection]]:
+    with closing(_database_at(address)) as database, database.engine.connect() as connection:
+        yield database, connection
+
+
+def require_no_bot(database: Database, connection: Connection, work: str) -> None:
+    if not database.claim(connection, SERVING, shared=False):
+        raise SetupError(f"A bot is running on {database.place}. Stop it before {work}; nothing was changed.")
+
+
+def _database_at(address: str | None) -> Database:
+    """`address` is a path or URL. None gives a scratch store, which spills to disk and vanishes when closed."""
+    from veneer_macros.store.sqlite import Sqlite
+
+    if address is None or address.endswith(":memory:"):
+        return Sqlite(None)
+    if path := sqlite_path(address):
+        return Sqlite(path)
+    try:
+        from veneer_macros.store.postgres import Postgres
+    except ImportError:
+        raise SetupError("PostgreSQL needs an extra. In Veneer's folder, run: pip install '.[postgres]'") from None
+    return Postgres(address)

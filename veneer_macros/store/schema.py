@@ -5,6 +5,8 @@ from sqlalchemy import BigInteger, Boolean, Column, MetaData, PrimaryKeyConstrai
 REVISION = "0001"
 
 metadata = MetaData()
+# Keys are scanned by their start, which needs them ordered by code point, as SQLite does anyway.
+_ORDERED_TEXT = Text().with_variant(Text(collation="C"), "postgresql")
 
 sessions = Table(
     "sessions",
@@ -19,7 +21,7 @@ entities = Table(
     metadata,
     Column("session", Text, primary_key=True),
     Column("kind", Text, primary_key=True),
-    Column("key", Text, primary_key=True),
+    Column("key", _ORDERED_TEXT, primary_key=True),
     Column("body", Text, nullable=False),
 )
 journal = Table(

@@ -1,15 +1,18 @@
 """Every routine statement, built once: building one costs as much as running it."""
 
-from sqlalchemy import Executable, Table, bindparam, delete, func, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Executable, Table, bindparam, delete, insert, select, text, update
 
 from veneer_macros.store.schema import entities, journal, notes, outbox, seen, sessions
 
 
 def _upsert(table: Table) -> Executable:
-    statement = insert(table)
-    others = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
-    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=others)
+    """As text, since both databases spell it alike and SQLAlchemy has a builder for each."""
+    names, keys = table.c.keys(), table.primary_key.columns.keys()
+    others = ", ".join(f"{name} = excluded.{name}" for name in names if name not in keys)
+    return text(
+        f"INSERT INTO {table.name} ({', '.join(names)}) VALUES (:{', :'.join(names)}) "
+        f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {others}"
+    )
 
 
 _of_kind = (entities.c.session == bindparam("session"), entities.c.kind == bindparam("kind"))
@@ -18,11 +21,12 @@ _one_letter = (outbox.c.session == bindparam("of_session"), outbox.c.serial == b
 _one_note = (notes.c.network == bindparam("network"), notes.c.key == bindparam("key"))
 
 READ_SESSIONS = select(sessions).where(sessions.c.id.in_(bindparam("ids", expanding=True))).order_by(sessions.c.id)
+LIST_SESSIONS = select(sessions.c.id, sessions.c.last_number).order_by(sessions.c.id)
 WRITE_SESSION = _upsert(sessions)
 
 READ_ENTITY = select(entities.c.body).where(*_one_entity)
 SCAN_ENTITIES = select(entities.c.key, entities.c.body).where(
-    *_of_kind, func.substr(entities.c.key, 1, bindparam("length")) == bindparam("prefix")
+    *_of_kind, entities.c.key >= bindparam("first"), entities.c.key <= bindparam("last")
 )
 WRITE_ENTITY = _upsert(entities)
 DELETE_ENTITY = delete(entities).where(*_one_entity)
@@ -40,7 +44,7 @@ READ_SEEN = select(seen).where(seen.c.id.in_(bindparam("ids", expanding=True)))
 WRITE_SEEN = _upsert(seen)
 
 READ_LETTERS = (
-    select(outbox.c.body, outbox.c.batch)
+    select(outbox.c.session, outbox.c.serial, outbox.c.body, outbox.c.batch)
     .where(outbox.c.network == bindparam("network"))
     .order_by(outbox.c.session, outbox.c.serial)
 )

@@ -1,59 +1,96 @@
 """The store's front. One thread at a time may use it."""
 
 import heapq
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
 from msgspec.structs import replace
+from sqlalchemy import Connection, Executable
 
 from veneer_macros.messages import Letter
-from veneer_macros.store import codec, statements
+from veneer_macros.store import codec, migrations, statements
 from veneer_macros.store.cache import Cache
-from veneer_macros.store.database import connect
+from veneer_macros.store.database import connected
 from veneer_macros.store.transaction import Transaction
 
 
 class Store:
-    def __init__(self, database: str | None = None) -> None:
-        """`database` is a path or URL; without one, nothing is kept."""
-        self.connection = connect(database)
+    def __init__(self, address: str | None = None) -> None:
+        """`address` is a path or URL; without one, nothing is kept."""
         self._cache = Cache()
+        with ExitStack() as opened:
+            self.database, self.connection = opened.enter_context(connected(address))
+            migrations.prepare(self.database, self.connection)
+            self.database.accepted(self.connection)
+            self._opened = opened.pop_all()
 
     def close(self) -> None:
-        self.connection.close()
-        self.connection.engine.dispose()
+        self._opened.close()
 
     @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
+    def begin(self, writing: bool = True) -> Iterator[Connection]:
         with self.connection.begin():
-            transaction = Transaction(self.connection, self._cache)
+            self.database.begin(self.connection, writing)
+            yield self.connection
+
+    @contextmanager
+    def transaction(self, writing: bool = True) -> Iterator[Transaction]:
+        with self.begin(writing):
+            transaction = Transaction(self.database, self.connection, self._cache)
             yield transaction
             transaction.write()
         transaction.update_cache()
 
-    def waiting_letters(self, network: str) -> list[Letter]:
+    def stream(self, query: Executable) -> Iterable[Any]:
+        """Rows in flat memory, inside a transaction."""
+        return self.connection.execute(query, execution_options={"yield_per": 1000})
+
+    def written_elsewhere(self) -> bool:
+        """Whether, since this was last asked, a session may have had letters that this process has not seen."""
+        surprised, self._cache.surprised = self._cache.surprised, False
+        return surprised
+
+    def claim(self, name: str, shared: bool = False) -> bool:
+        return self.database.claim(self.connection, name, shared)
+
+    def release(self, name: str) -> None:
+        self.database.release(self.connection, name)
+
+    def lost_claims(self) -> frozenset[str]:
+        return self.database.lost_claims(self.connection)
+
+    def sessions(self) -> dict[str, int]:
+        """Each one's id, and the length of its journal."""
+        with self.begin(writing=False) as connection:
+            return {row.id: row.last_number for row in connection.execute(statements.LIST_SESSIONS)}
+
+    def waiting_letters(self, network: str, known: Container[tuple[str, int]] = ()) -> list[Letter]:
         """Oldest first. Within a session the order is by serial, whatever the clock did."""
-        with self.connection.begin():
-            rows = self.connection.execute(statements.READ_LETTERS, {"network": network})
-            letters = [replace(codec.read_letter(body), batch=batch) for body, batch in rows]
+        with self.begin(writing=False) as connection:
+            letters = [
+                replace(codec.read_letter(body), batch=batch)
+                for session, serial, body, batch in connection.execute(statements.READ_LETTERS, {"network": network})
+                if (session, serial) not in known
+            ]
         sessions = [list(run) for _, run in groupby(letters, attrgetter("session"))]
         return list(heapq.merge(*sessions, key=attrgetter("written")))
 
     def freeze_letters(self, letters: Sequence[Letter], batch: str | None) -> None:
         rows = [{"of_session": letter.session, "of_serial": letter.serial, "new_batch": batch} for letter in letters]
-        with self.connection.begin():
-            self.connection.execute(statements.FREEZE_LETTER, rows)
+        with self.begin() as connection:
+            connection.execute(statements.FREEZE_LETTER, rows)
 
     def recall(self, network: str, key: str) -> str | None:
-        with self.connection.begin():
-            value: str | None = self.connection.scalar(statements.READ_NOTE, {"network": network, "key": key})
+        with self.begin(writing=False) as connection:
+            value: str | None = connection.scalar(statements.READ_NOTE, {"network": network, "key": key})
         return value
 
     def remember(self, network: str, key: str, value: str | None) -> None:
-        with self.connection.begin():
+        with self.begin() as connection:
             if value is None:
-                self.connection.execute(statements.DELETE_NOTE, {"network": network, "key": key})
+                connection.execute(statements.DELETE_NOTE, {"network": network, "key": key})
             else:
-                self.connection.execute(statements.WRITE_NOTE, {"network": network, "key": key, "value": value})
+                connection.execute(statements.WRITE_NOTE, {"network": network, "key": key, "value": value})

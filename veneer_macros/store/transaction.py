@@ -1,16 +1,21 @@
 """One transaction, shared by a batch of messages. Its writes reach the cache only after the commit."""
 
+import sys
 from collections.abc import Collection, Iterable
 from typing import Any
 
 from sqlalchemy import Connection, Executable
 
+from veneer_macros.errors import Conflict
 from veneer_macros.messages import Letter
 from veneer_macros.session.draft import Draft, Key, overlaid
 from veneer_macros.session.entities import Entity
 from veneer_macros.session.journal import Entry
 from veneer_macros.store import codec, statements
 from veneer_macros.store.cache import Cache, Known
+from veneer_macros.store.database import Database
+
+_LAST_CHARACTER = chr(sys.maxunicode)
 
 
 class OpenSession:
@@ -39,7 +44,7 @@ class OpenSession:
             return found
 
     def scan(self, kind: type[Entity], prefix: str) -> dict[str, Entity]:
-        wanted = {"session": self.id, "kind": codec.kind_name(kind), "prefix": prefix, "length": len(prefix)}
+        wanted = {"session": self.id, "kind": codec.kind_name(kind), "first": prefix, "last": prefix + _LAST_CHARACTER}
         rows = self._connection.execute(statements.SCAN_ENTITIES, wanted)
         return overlaid({key: codec.read_entity(body) for key, body in rows}, self.writes, kind, prefix)
 
@@ -65,8 +70,10 @@ class OpenSession:
 
 
 class Transaction:
-    def __init__(self, connection: Connection, cache: Cache) -> None:
+    def __init__(self, database: Database, connection: Connection, cache: Cache) -> None:
+        self._database = database
         self._connection = connection
+        self._unlocked: list[OpenSession] = []
         self._cache = cache
         self.sessions: dict[str, OpenSession] = {}
         self.seen: dict[str, bool] = {}
@@ -74,12 +81,38 @@ class Transaction:
         self.letters: list[Letter] = []
 
     def open_sessions(self, ids: Collection[str]) -> None:
-        rows = self._connection.execute(statements.READ_SESSIONS, {"ids": list(ids)}).all() if ids else ()
-        stored = {session: (version, last_number) for session, version, last_number in rows}
+        """They are locked first, and in one order, so that processes neither lose changes nor wait in a ring."""
+        if ids:
+            self._database.lock(self._connection, list(ids))
+            self._read_heads(ids)
+
+    def glance_at(self, session: str) -> OpenSession:
+        """Open without a lock, for what is seldom written. A write is checked against the version that was read."""
+        self._read_heads([session])
+        self._unlocked.append(self.sessions[session])
+        return self.sessions[session]
+
+    def _read_heads(self, ids: Collection[str]) -> None:
+        stored = self._heads(ids)
         for session in ids:
             version, last_number = stored.get(session, (0, 0))
             known = self._cache.of(session, version)
             self.sessions[session] = OpenSession(self._connection, session, version, last_number, known)
+
+    def _heads(self, ids: Collection[str]) -> dict[str, tuple[int, int]]:
+        rows = self._connection.execute(statements.READ_SESSIONS, {"ids": list(ids)})
+        return {session: (version, last_number) for session, version, last_number in rows}
+
+    def _require_unchanged(self, session: OpenSession) -> None:
+        self._database.lock(self._connection, [session.id])
+        if self._heads([session.id]).get(session.id, (0, 0))[0] != session.stored_version:
+            raise Conflict(f"Two processes changed links in {self._database.place} at once.")
+
+    def rewritten(self, session: str, last_number: int) -> None:
+        """Say that an open session's rows were changed directly, so that no process trusts its cache."""
+        opened = self.sessions[session]
+        opened.version, opened.last_number = opened.version + 1, last_number
+        self._cache.of(session, opened.stored_version).clear()
 
     def load_seen(self, ids: list[str]) -> None:
         if ids:
@@ -95,6 +128,9 @@ class Transaction:
 
     def write(self) -> None:
         """One `executemany` a table."""
+        for session in self._unlocked:
+            if session.version != session.stored_version:
+                self._require_unchanged(session)
         heads, entries, kept, deleted = [], [], [], []
         for session in self.sessions.values():
             if session.version != session.stored_version:

@@ -31,7 +31,7 @@ def person_of(session: Draft, directory: Draft, identity: str) -> str:
 def contact_of(session: Draft, directory: Draft, member: Member, network: str) -> Contact:
     stored = session.get(Contact, member.identity)
     person = person_of(session, directory, member.identity)
-    if stored and stored.person == person and stored.name == member.name:
+    if stored and stored.person == person and stored.name == member.name and stored.reachable >= member.reachable:
         return stored
     return Contact(person, member.name, network, member.identity, member.reachable, stored.met if stored else 0)
 

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from veneer_macros.messages import Attachment
 from veneer_macros.replies import Span
 from veneer_macros.session.entities import Address, Contact, Facts
 
@@ -11,6 +12,7 @@ class Reply(Struct):
     to: Contact | None = None  # None is the room
     pings: tuple[str, ...] = ()  # identities
     shared: bool = False  # it is part of the game, so linked rooms see it too
+    attachment: Attachment | None = None
 
 
 class OddsRequest(Struct):
@@ -22,7 +24,7 @@ class OddsRequest(Struct):
 
 class Outcome(Struct):
     ok: bool = True
-    journaled: bool = False
+    numbers: list[int] = []  # of the entries that it added to the journal
     faces: list[int] = []
     results: list[Facts] = []
     replies: list[Reply] = []

@@ -16,7 +16,7 @@ from veneer_macros.dice.wording import word_throws
 from veneer_macros.errors import Refusal, SetupError
 from veneer_macros.language.calls import Call
 from veneer_macros.language.words import Bindings, Words
-from veneer_macros.messages import Message
+from veneer_macros.messages import Attachment, Message
 from veneer_macros.replies import Piece, Span, code, quote, spans
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Character, Contact, Rolled, Settings
@@ -73,6 +73,7 @@ class Table:
     read_an_npc = False
     failed = False
     answered_elsewhere = False
+    attachment: Attachment | None = None
     hidden_from_room: tuple[list[Contact], str] | None = None  # the audience, and what the room is told
 
     def __init__(self, sitting: Sitting) -> None:
@@ -111,6 +112,10 @@ class Table:
     def say_more(self, *pieces: Piece) -> None:
         """Carry on from the last thing said."""
         self._parts[-1].spans += spans(*pieces)
+
+    def forget_what_was_said(self) -> None:
+        """For work that runs commands without dice, and sums them up itself."""
+        self._parts = []
 
     def whisper(self, *pieces: Piece, to: Contact | None = None) -> None:
         """Tell one person, by default the speaker, what the room may not read."""
@@ -193,7 +198,7 @@ class Table:
         if entry.throws or entry.changes or entry.undoable == "no":
             entry.number = session.last_number = session.last_number + 1
             session.entries[entry.number] = entry
-            outcome.journaled = True
+            outcome.numbers.append(entry.number)
         entry.reply = word_reply(entry, self._parts or [Part(spans("done."))])
         for _, faces in entry.throws:
             outcome.faces += faces
@@ -201,7 +206,7 @@ class Table:
         if self.hidden_from_room:
             self._answer_in_private(*self.hidden_from_room)
         elif self._parts or entry.number or not (self._whispers or self.answered_elsewhere):
-            outcome.replies.append(Reply(entry.reply, None, self.pings, shared))
+            outcome.replies.append(Reply(entry.reply, None, self.pings, shared, self.attachment))
         outcome.replies += self._whispers
 
     def _answer_in_private(self, audience: list[Contact], notice: str) -> None:

@@ -5,9 +5,10 @@ import sys
 
 import typer
 
-from veneer_adapters.cli import hosting, playing
+from veneer_adapters.cli import hosting, moving, playing
 from veneer_adapters.cli.options import tell
-from veneer_macros.errors import SetupError
+from veneer_macros.errors import Mistakes, SetupError
+from veneer_macros.text import counted
 
 app = typer.Typer(
     help="A chat macro engine and IRC/Matrix bot for text role-play.",
@@ -19,8 +20,17 @@ app = typer.Typer(
 macros_app = typer.Typer(help="Work with macro files.")
 macros_app.command()(playing.check)
 app.add_typer(macros_app, name="macros")
-for subcommand in (playing.play, playing.run, hosting.serve):
+sheets_app = typer.Typer(help="Move a room's sheets as CSV or JSON.")
+sheets_app.command("export")(moving.export_sheets)
+sheets_app.command("import")(moving.import_sheets)
+app.add_typer(sheets_app, name="sheets")
+for subcommand in (playing.play, playing.run, hosting.init, hosting.doctor, hosting.serve, moving.rooms, moving.export):
     app.command()(subcommand)
+app.command("import")(moving.import_game)
+for upkeep in (hosting.backup, hosting.restore, hosting.erase):
+    app.command()(upkeep)
+
+MISTAKES_SHOWN = 20
 
 
 def main() -> None:
@@ -29,6 +39,14 @@ def main() -> None:
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="veneer", standalone_mode=False)
         sys.stdout.flush()
+    except Mistakes as error:
+        for mistake in error.mistakes[:MISTAKES_SHOWN]:
+            tell(mistake)
+        tell(f"Nothing was imported, because of {counted(len(error.mistakes), 'mistake')}.")
+        status = 2
+    except typer.Abort:
+        tell("Stopped before the last answer. Nothing was written.")
+        status = 2
     except SetupError as error:
         tell(str(error))
         status = 2

@@ -1,33 +1,114 @@
 """The subcommands of someone who runs the bot."""
 
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from veneer_adapters.cli.options import Macros
+from veneer_adapters.cli.options import Database, Macros
+from veneer_adapters.cli.stores import (
+    DEFAULT_CONFIG,
+    ConfigFile,
+    Replace,
+    chosen_config,
+    chosen_store,
+    required_config,
+)
 from veneer_macros.errors import SetupError
+from veneer_macros.text import counted, one_line
+
+
+def init(config: ConfigFile = None) -> None:
+    """Write a config by asking a few questions."""
+    from veneer_adapters.interview import write_config
+
+    write_config(config or DEFAULT_CONFIG)
+    option = f" --config {config}" if config else ""
+    print(f"\nWrote {config or DEFAULT_CONFIG}. Test it with veneer doctor{option}, and then run veneer serve{option}.")
+
+
+def doctor(config: ConfigFile = None) -> None:
+    """Test the store, the macro files and each login, and say what to fix. Exits with 1 if anything needs it."""
+    from veneer_adapters.doctor import examine
+
+    raise typer.Exit(0 if examine(required_config(config)) else 1)
 
 
 def serve(
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: veneer.toml.")] = None,
+    config: ConfigFile = None,
     irc: Annotated[str | None, typer.Option(metavar="URL", help="ircs://host/#channel, with no file.")] = None,
+    db: Database = None,
     macros: Macros = None,
 ) -> None:
     """Run the bot on every configured network."""
     from veneer_adapters import serve as serving
-    from veneer_adapters.config import Config, load_config
+    from veneer_adapters.config import Config
     from veneer_adapters.irc.config import IrcConfig
 
-    if irc is None:
-        path = config or Path("veneer.toml")
-        if config is None and not path.exists():
-            raise SetupError("There is no veneer.toml here. Give --config FILE, or --irc ircs://host/#channel.")
-        return serving.serve(load_config(path), macros or [])
-    if config is not None:
+    if irc is not None and config is not None:
         raise SetupError("Give --config or --irc, not both.")
     try:
-        network = IrcConfig.from_url(irc)
+        chosen = required_config(config) if irc is None else Config(irc=[IrcConfig.from_url(irc)])
     except ValueError as error:
         raise SetupError(f"--irc: {error}") from None
-    return serving.serve(Config(irc=[network]), macros or [])
+    chosen.database = db or chosen.database
+    chosen.macros += macros or ()
+    serving.serve(chosen)
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Such as veneer-backup.zip.")],
+    replace: Replace = False,
+    db: Database = None,
+    config: ConfigFile = None,
+) -> None:
+    """Copy the whole store and the Matrix keys into one file. The bot may be running."""
+    from veneer_macros.keeping.backups import back_up
+
+    chosen = chosen_config(db, config, must_exist=True)
+    made = back_up(chosen.address, chosen.keys_folder, file, replace)
+    print(f"Wrote {file}: {_contents(made.rows['journal'], len(made.accounts))}. Keep it private.")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="From veneer backup.")],
+    replace: Replace = False,
+    db: Database = None,
+    config: ConfigFile = None,
+) -> None:
+    """Fill a store from a backup, on either kind of database. Stop the bot first."""
+    from veneer_macros.keeping import backups
+
+    chosen = chosen_config(db, config, must_exist=False)
+    done = backups.restore(chosen.address, chosen.keys_folder, file, replace)
+    made = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(done.manifest.made))
+    accounts = len(done.manifest.accounts) - len(done.keys_kept)
+    print(f"Restored the backup of {made}: {_contents(done.manifest.rows['journal'], accounts)}.")
+    if done.keys_kept:
+        print(f"The Matrix keys already in {chosen.keys_folder} are newer, and were kept.")
+    if done.replaced:
+        print(f"What was there before is in {done.replaced}.")
+
+
+def _contents(entries: int, accounts: int) -> str:
+    keys = f", and the keys of {counted(accounts, 'Matrix account')}" if accounts else ""
+    return counted(entries, "journal entry", "journal entries") + keys
+
+
+def erase(
+    player: Annotated[str, typer.Argument(metavar="PLAYER", help="A name, Matrix id or identity.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only say who would be erased.")] = False,
+    db: Database = None,
+    config: ConfigFile = None,
+) -> None:
+    """Erase a player's data from every room, for good. Stop the bot first."""
+    from veneer_macros.keeping import erasing
+
+    with chosen_store(db, config) as store:
+        person = erasing.find_person(store, player)
+        who = one_line(f"{', '.join(person.identities)} from {counted(len(person.names), 'game')}")
+        if not yes:
+            raise SetupError(f"That would erase {who}, for good. Give --yes to do it.")
+        erasing.erase(store, person)
+    print(f"Erased {who}. Backups and exports made earlier still hold their data.")

@@ -19,7 +19,7 @@ def upgrade() -> None:
         "entities",
         sa.Column("session", sa.Text, primary_key=True),
         sa.Column("kind", sa.Text, primary_key=True),
-        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("key", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), primary_key=True),
         sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(

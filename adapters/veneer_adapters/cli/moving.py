@@ -1,0 +1,182 @@
+"""Stories, games and rosters, out and in."""
+
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from veneer_adapters.cli.options import Database, tell
+from veneer_adapters.cli.stores import ConfigFile, Replace, StoredRoom, chosen_store
+from veneer_macros.errors import SetupError
+from veneer_macros.text import counted, listed, one_line
+
+Output = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Default: standard output.")]
+Input = Annotated[Path, typer.Argument(metavar="FILE", help="- is standard input.")]
+GameName = Annotated[str | None, typer.Option("--game", metavar="NAME", help="Default: the room's.")]
+
+
+class Export(StrEnum):
+    markdown = "markdown"
+    html = "html"
+    json = "json"
+    game = "game"
+
+
+class Roster(StrEnum):
+    csv = "csv"
+    json = "json"
+
+
+F = TypeVar("F", Export, Roster)
+_SUFFIXES = {".md": "markdown", ".txt": "markdown", ".htm": "html", ".veneer": "game", ".jsonl": "game"}
+
+
+def _format_of(file: Path | None, choices: type[F]) -> F:
+    if file is None or str(file) == "-":
+        return next(iter(choices))
+    suffix = file.suffix.lower()
+    try:
+        return choices(_SUFFIXES.get(suffix, suffix[1:]))
+    except ValueError:
+        raise SetupError(
+            f"I cannot tell the format from the name {file}. Give --format {listed(list(choices))}."
+        ) from None
+
+
+def _write(file: Path | None, pieces: Iterable[str], replace: bool, private: bool) -> None:
+    from veneer_macros.keeping.output import new_file
+
+    if file is None or str(file) == "-":
+        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
+    else:
+        with new_file(file, replace, private) as output:
+            output.writelines(piece.encode() for piece in pieces)
+        tell(f"Wrote {file}.")
+
+
+def rooms(db: Database = None, config: ConfigFile = None) -> None:
+    """List the rooms in the store, with their players."""
+    from veneer_macros.keeping.rooms import label, played_rooms, reading
+    from veneer_macros.session.entities import Contact
+
+    with chosen_store(db, config) as store:
+        for room in played_rooms(store):
+            with reading(store, room) as (_, session):
+                names = list(dict.fromkeys(one_line(each.name) for each in session.scan(Contact).values()))
+                entries = counted(session.last_number, "entry", "entries")
+                print(f"{label(room)}\t{entries}\t{', '.join(names[:8])}{', …' * (len(names) > 8)}")
+
+
+def export(
+    file: Output = None,
+    output: Annotated[
+        Export | None,
+        typer.Option("--format", case_sensitive=False, help="Default: by the file's name, or markdown."),
+    ] = None,
+    room: StoredRoom = None,
+    scene: Annotated[str | None, typer.Option(metavar="TITLE", help="One scene: its title, number, or last.")] = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The story's title.")] = None,
+    secrets: Annotated[bool, typer.Option("--secrets", help="Include hidden rolls and NPCs' numbers.")] = False,
+    replace: Replace = False,
+    db: Database = None,
+    config: ConfigFile = None,
+) -> None:
+    """Write a room's story; or with --format game, everything that veneer import needs, secrets included."""
+    from veneer_macros.keeping import games, stories
+    from veneer_macros.keeping.rooms import find_room
+    from veneer_macros.story.formats import RENDERERS
+
+    output = output or _format_of(file, Export)
+    if output is Export.game and (scene or title):
+        raise SetupError("A game is always exported whole. Leave out --scene and --title.")
+    with chosen_store(db, config) as store:
+        found = find_room(store, room)
+        if output is Export.game:
+            _write(file, games.game_lines(store, found), replace, private=True)
+            tell("That holds hidden rolls and NPCs' numbers: give it to the other bot's operator, not to players.")
+        else:
+            story = stories.story_of(store, found, scene, title and one_line(title), secrets)
+            _write(file, [RENDERERS[output](story)], replace, private=secrets)
+
+
+def import_game(
+    file: Input,
+    room: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the room that it came from.")] = None,
+    replace: Replace = False,
+    db: Database = None,
+    config: ConfigFile = None,
+) -> None:
+    """Take in a room's whole game, from veneer export --format game."""
+    from veneer_macros.files import open_bytes, stream_text
+    from veneer_macros.keeping import games
+    from veneer_macros.keeping.rooms import find_room, label
+
+    with open_bytes(file) as source:
+        text = (line for block in stream_text(source) for line in block.removesuffix("\n").split("\n"))
+        lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
+        header = games.read_header(lines, file)
+        with chosen_store(db, config, must_exist=False) as store:
+            target = find_room(store, room, may_be_new=True) if room else header.room
+            games.import_game(store, target, header, lines, file, replace)
+    print(f"Imported {counted(header.entries, 'journal entry', 'journal entries')} into {label(target)}.")
+    if target.network != header.room.network:
+        tell("Players keep their old ids. Where this network gives them others, a GM can !give them their sheets.")
+
+
+def export_sheets(
+    file: Output = None,
+    output: Annotated[
+        Roster | None, typer.Option("--format", case_sensitive=False, help="Default: by the file's name, or csv.")
+    ] = None,
+    room: StoredRoom = None,
+    game: GameName = None,
+    secrets: Annotated[bool, typer.Option("--secrets", help="Include NPCs.")] = False,
+    replace: Replace = False,
+    db: Database = None,
+    config: ConfigFile = None,
+) -> None:
+    """Write a room's sheets, one row a character."""
+    from veneer_macros.keeping import grids
+    from veneer_macros.keeping.rooms import find_room, reading
+    from veneer_macros.keeping.roster_columns import game_called
+    from veneer_macros.keeping.roster_export import roster_of
+
+    output = output or _format_of(file, Roster)
+    with chosen_store(db, config) as store, reading(store, find_room(store, room)) as (_, session):
+        roster = roster_of(session, game_called(game) if game else None, secrets)
+    if output is Roster.json:
+        _write(file, [grids.write_json(roster.records)], replace, private=secrets)
+    else:
+        mark = "\ufeff" if file and str(file) != "-" else ""  # or Excel reads the file as Windows-1252
+        _write(file, [mark, grids.write_csv(roster.headings, roster.records)], replace, private=secrets)
+    if roster.npcs_left_out:
+        tell(f"Left out {counted(roster.npcs_left_out, 'NPC')}; --secrets includes them.")
+
+
+def import_sheets(
+    file: Input,
+    room: StoredRoom = None,
+    game: GameName = None,
+    skip: Annotated[list[str] | None, typer.Option(metavar="HEADING", help="A column to ignore; repeatable.")] = None,
+    db: Database = None,
+    config: ConfigFile = None,
+) -> None:
+    """Add or update sheets from CSV or JSON: all of the rows, or none."""
+    from veneer_macros.keeping import grids
+    from veneer_macros.keeping.rooms import find_room, label
+    from veneer_macros.keeping.roster_import import import_roster
+    from veneer_macros.service import Service
+
+    grid = grids.read_grid(file)
+    with chosen_store(db, config, must_exist=room is None) as store:
+        target = find_room(store, room, may_be_new=True)
+        report = import_roster(Service(store), target, grid, game, skip or ())
+    npcs = f" ({counted(report.npcs, 'NPC')}, having no player)" if report.npcs else ""
+    print(f"{label(target)}: added {counted(report.added, 'sheet')}{npcs}, and updated {report.updated:,}.")
+    if report.unused:
+        tell(f"Nothing was taken from: {', '.join(report.unused)}.")
+    if report.other_game:
+        tell(f"The room is playing another game. The sheets are there once a GM says !game {report.other_game}.")

@@ -1,0 +1,60 @@
+"""A spell in which the store cannot be used: logged once, and told once to each room that is kept waiting."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from veneer_macros.errors import StoreUnavailable
+from veneer_macros.messages import Letter, Message
+from veneer_macros.replies import spans
+from veneer_macros.service import may_be_a_command
+
+log = logging.getLogger(__name__)
+
+LONG_SECONDS = 10  # by now a database server has given our claims to a standby, if there is one
+NOTICE = "I cannot reach my records just now, so nothing is being rolled. I will catch up when they are back."
+
+
+class Outage:
+    def __init__(self) -> None:
+        self._since: float | None = None
+        self._cause = ""
+        self._held_up = 0
+        self._told: set[tuple[str, str]] = set()
+        self._serials = count(1)
+
+    @property
+    def is_on(self) -> bool:
+        return self._since is not None
+
+    @property
+    def is_long(self) -> bool:
+        return self._since is not None and time.monotonic() - self._since > LONG_SECONDS
+
+    @contextmanager
+    def holding_up_work(self) -> Iterator[None]:
+        self._held_up += 1
+        try:
+            yield
+            if self._held_up == 1 and self._since is not None:
+                log.info("The store is back, after %.0f s.", time.monotonic() - self._since)
+                self._since, self._cause, self._told = None, "", set()
+        finally:
+            self._held_up -= 1
+
+    def confirm(self, trouble: StoreUnavailable) -> None:
+        if self._since is None:
+            self._since = time.monotonic()
+        if str(trouble) != self._cause:
+            self._cause = str(trouble)
+            log.error("%s Trying again until it works.", trouble)
+
+    def notices(self, messages: Iterable[Message]) -> Iterator[Letter]:
+        """The only letters that are not stored, which their empty session marks."""
+        for message in messages:
+            if (room := (message.network, message.room)) not in self._told and may_be_a_command(message):
+                self._told.add(room)
+                recipient = message.sender.identity if message.private else None
+                yield Letter("", next(self._serials), *room, recipient, spans(NOTICE), time.time())

@@ -1,0 +1,49 @@
+import json
+from pathlib import Path
+
+import pytest
+
+EVENING = Path(__file__).parents[2] / "examples" / "evening.log"
+
+
+@pytest.fixture
+def played(veneer):
+    run = veneer("run", EVENING, "--operator", "gm", "--seed", 2, "--db", "a.db", "--format", "json")
+    assert all(json.loads(line)["ok"] for line in run.stdout.splitlines())
+
+
+@pytest.mark.usefixtures("played")
+def test_a_game_and_its_roster_move_to_other_stores(veneer, tmp_path):
+    for arguments in (
+        "export game.veneer --db a.db",
+        "import game.veneer --db b.db",
+        "sheets export party.csv --db b.db --secrets",
+        "sheets import party.csv --db c.db --room log",
+        "export page.html --db b.db --scene last",
+    ):
+        assert (done := veneer(*arguments.split())).returncode == 0, done.stderr
+    stories = [veneer("export", "--db", each, "--secrets").stdout for each in ("a.db", "b.db", "c.db")]
+    assert stories[0] == stories[1]
+    assert stories[2].partition("## Characters")[2] in stories[0]
+    assert "<title>Knives on the Quay" in (tmp_path / "page.html").read_text()
+    assert (tmp_path / "game.veneer").stat().st_mode & 0o077 == 0
+    assert veneer("rooms", "--db", "c.db").stdout == "local/log\t1 entry\tann, bob\n"
+
+
+@pytest.mark.usefixtures("played")
+def test_a_mistake_gets_its_cause_and_leaves_no_file(veneer, tmp_path):
+    (tmp_path / "bad.csv").write_text("name,lore\nZed,9")
+    before = set(tmp_path.iterdir())
+    for arguments, cause in {
+        "export --db typo.db": "no store at typo.db",
+        "export page.pdf --db a.db": "--format markdown, html, json or game",
+        "export bad.csv --format html --db a.db": "already exists",
+        "export no/page.html --db a.db": "Cannot write",
+        "export page.html --db a.db --room inn": "no room called inn",
+        "import bad.csv --db new.db": "not a game",
+        "sheets import bad.csv --db a.db": "row 2, column lore",
+        "erase ann --db a.db": "Give --yes",
+    }.items():
+        done = veneer(*arguments.split())
+        assert (done.returncode, cause in done.stderr, done.stdout) == (2, True, ""), done.stderr
+    assert set(tmp_path.iterdir()) == before

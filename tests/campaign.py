@@ -1,0 +1,48 @@
+"""A campaign that leaves every kind of entity in the store."""
+
+import re
+
+from tests.playing import ASHA, BJORN, Room
+from veneer_macros.dice.faces import seeded_faces
+from veneer_macros.messages import Member, Message
+
+LINES = f"""
+<gm> !gm add @gm
+<gm> !game dunia
+<ann> !new Wren dex 14, hide 4, race gnome
+<ann> !check hide
+<gm> !game thin-veneer
+<gm> !config turn-timeout 10m
+<ann> {ASHA}
+<bob> {BJORN}
+<cy> !new Cora
+<dee> !roll d6
+<gm> !ignore @dee
+<gm> !npc Guard awareness 3, lore 3
+<gm> !log start
+<gm> !scene The Gate
+<ann> I knock [[1d4]] times.
+<ann> !thrall Grok archer medium
+<ann> !macro knock {{ roll 1d4 }}
+<ann> !counter hp 10
+<ann> !effect blessed adv
+<ann> !secret check stealth
+<ann> !check persuade vs insight @bob
+<gm> !undo
+<gm> !fight @Asha vs @Guard in order
+<ann> !attack @Guard
+<bob> !fight @cy
+<cy> !link
+"""
+
+
+def campaign(database):
+    room = Room(database, seeded_faces(3))
+    for nick, text in re.findall(r"<(\w+)> (.*)", LINES):
+        room.accepts(nick, text)
+    elsewhere = Member("net:ann", "ann", operator=True)
+    for nick, asked in (("ann", "!link"), ("gm", "!link room")):
+        typed = re.search(r"!link[ \w]+[A-Z0-9]{12}", room.accepts(nick, asked).private[nick])[0]
+        assert room.service.handle([Message("net", "#annex", elsewhere, typed, id=nick)])[0].outcome.ok
+    room.store.remember("net", "invited", '["#annex"]')
+    return room

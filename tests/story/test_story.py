@@ -1,0 +1,203 @@
+import json
+from html.parser import HTMLParser
+
+import pytest
+from markdown_it import MarkdownIt
+
+from veneer_macros import limits
+from veneer_macros.errors import SetupError
+from veneer_macros.keeping.stories import story_of
+from veneer_macros.messages import Member, Message
+from veneer_macros.session.entities import Address, Prose
+from veneer_macros.story.formats import RENDERERS
+from veneer_macros.story.model import Inline, Speech
+
+TAVERN = Address("local", "tavern")
+
+
+def story(room, scene=None, secrets=False):
+    return story_of(room.store, TAVERN, scene, None, secrets)
+
+
+def beats(told):
+    return [beat for scene in told.scenes for passage in scene.passages for beat in passage.beats]
+
+
+def kept(room):
+    return [each.text for _, each in sorted(room.read(lambda draft: draft.scan(Prose)).items())]
+
+
+def test_prose_is_kept_only_between_start_and_stop(room):
+    room.send("ann", "before [[1d6]]", 1)
+    assert "Only a GM" in room.refuses("ann", "!log start")
+    assert "everything said here is kept" in room.gm("!log start")
+    assert room.send("ann", "during") is None
+    room.send("ann", "two\n!link ABCDEFGHJKMN\n!otherbot x\nlines!")
+    assert "being recorded" in room.bob("!log")
+    assert "cannot be undone" in room.refuses("gm", "!undo")
+    room.gm("!log stop")
+    room.send("ann", "after [[1d6]]", 1)
+    assert kept(room) == ["during", "two\nlines!"]
+
+
+def test_private_chats_and_ignored_people_are_not_recorded(room):
+    room.gm("!log start")
+    room.gm("!ignore @bob")
+    room.send("bob", "spam")
+    room.service.handle([Message("local", "tavern", Member("local:ann", "ann"), "psst", private=True)])
+    assert kept(room) == []
+
+
+def test_recording_follows_edits_and_deletions_and_names_pills(room):
+    room.gm("!log start")
+    ann, mod = Member("m:ann", "Ann"), Member("m:mod", "Mod")
+
+    def say(sender, text, **options):
+        def roster(key):
+            return [mod] if key == "mod:example.org" else []
+
+        room.service.handle([Message("local", "tavern", sender, text, roster=roster, **options)])
+
+    say(ann, "helo @mod:example.org.", id="1")
+    say(ann, "oops", id="2")
+    say(ann, "helo again", id="3")
+    say(ann, "hello again", id="4", edits="3")
+    say(mod, "forged", id="5", edits="1")
+    say(mod, "", id="6", edits="2", deletes=True)
+    assert kept(room) == ["helo Mod.", "hello again"]
+
+
+def test_rolls_are_set_into_their_sentence_and_follow_it(room):
+    room.gm("!log start")
+    room.send("ann", "sneaks [[check stealth dc 10]] past [[Some Page]] for [[1d6]] feet", 9, 4, action=True)
+    speech, roll = beats(story(room))
+    assert speech.pieces == [
+        "sneaks ",
+        Inline("check stealth dc 10", 12, True),
+        " past [[Some Page]] for ",
+        Inline("1d6", 4),
+        " feet",
+    ]
+    assert (speech.action, roll.faces) == (True, [9, 4])
+
+
+def test_a_scene_holds_what_happened_in_it(room):
+    room.gm("!log start")
+    for title in ("One", "Mistake", "Two", "Twofold"):
+        room.send("ann", f"before {title}")
+        room.gm(f"!scene {title}")
+        if title == "Mistake":
+            room.gm("!undo")
+    room.ann("!roll d6", 2)
+
+    def said(scene):
+        return [beat.pieces[0] if isinstance(beat, Speech) else beat.faces for beat in beats(story(room, scene))]
+
+    assert [scene.title for scene in story(room).scenes] == ["", "One", "Two", "Twofold"]
+    assert [said("1"), said("two"), said("last")] == [["before Mistake", "before Two"], ["before Twofold"], [[2]]]
+    with pytest.raises(SetupError, match=r"Several scenes fit tw.*2 \(Two\), 3 \(Twofold\)"):
+        story(room, "tw")
+
+
+def test_a_fight_is_told_round_by_round(room):
+    room.gm("!fight @ann vs @bob in order")
+    room.ann("!attack @bob", 2)
+    room.bob("!attack @ann", 2)
+    room.ann("!attack @bob", 3)
+    room.gm("!undo")
+    room.ann("!yield")
+    room.ann("!roll d6", 1)
+    passages = story(room).scenes[0].passages
+    assert [(each.fight, each.round, each.opens_fight, len(each.beats)) for each in passages] == [
+        ("Asha against Bjorn", 1, True, 3),
+        ("Asha against Bjorn", 2, False, 2),
+        ("", 0, False, 1),
+    ]
+    assert passages[1].beats[0].undone
+
+
+@pytest.mark.parametrize("form", RENDERERS)
+def test_secrets_are_left_out_unless_asked_for(room, form):
+    room.gm("!gm add @gm")
+    room.gm("!log start")
+    room.gm("!game freeform")
+    room.gm("!npc Guard grit 7771")
+    room.gm("!set @Guard guile 7772")
+    room.gm("!counter @Guard hp 7775")
+    room.gm("!adjust @Guard hp -1d2", 2)
+    room.gm("!macro peek { sheet Guard; roll d6 }")
+    room.gm("!peek", 1)
+    room.ann("!secret roll d10000", 7774)
+    room.send("ann", "tries [[secret roll d10000]]", 7776)
+    room.ann("!blind roll d10000", 8881)
+    room.gm("!reveal")
+    public, whole = (RENDERERS[form](story(room, secrets=each)) for each in (False, True))
+    assert ("777" in public, "8881" in public) == (False, True)
+    assert all(str(number) in whole for number in range(7771, 7777))
+    assert [(each.player, each.dice) for each in story(room).luck] == [("gm", 2), ("ann", 1)]
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text = set(), ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags |= {tag, *(f"{key}={value}" for key, value in attrs if key != "style" and "evil" in value)}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.parametrize("form", ["html", "markdown"])
+@pytest.mark.parametrize(
+    "evil", ["<script>evil()</script>", "[evil](x) ![evil](y)", "*evil* `x` _y_ &lt;", "x'><evil a='y", "|evil|\\"]
+)
+def test_users_text_stays_text(empty_room, form, evil):
+    def page(text):
+        room = type(empty_room)()
+        room.gm("!log start")
+        room.gm(f"!scene {text}")
+        room.accepts(text, f'!new "{text} x"')
+        room.accepts(text, f"!roll d6 # {text}", 1)
+        room.send(text, f"{text}\n# {text}\n- {text}\n1. {text}\n===\n    {text}")
+        written = RENDERERS[form](story(room))
+        return Page(written if form == "html" else MarkdownIt().enable("table").render(written))
+
+    harmless, shown = page("plain"), page(evil)
+    assert shown.tags == harmless.tags
+    assert shown.tags.isdisjoint({"ol", "pre"})
+    assert shown.text.count(evil) == harmless.text.count("plain") > 8
+
+
+def test_the_page_needs_no_other_file_and_json_has_the_faces(room):
+    room.ann("!check persuade vs insight @bob", 9)
+    page = RENDERERS["html"](story(room))
+    assert not any(each in page for each in ("http:", "https:", "src=", "url(", "<link", "<script"))
+    exported = json.loads(RENDERERS["json"](story(room)))
+    roll = exported["scenes"][0]["passages"][0]["beats"][0]
+    assert (roll["faces"], roll["results"]) == (
+        [9],
+        [{"total": 14, "natural": 9, "dc": 14, "success": True, "margin": 0}],
+    )
+    assert [each["facts"]["persuade"] for each in exported["sheets"]] == [5, -1]
+
+
+def test_a_gm_gets_the_page_where_files_can_be_sent(room, monkeypatch):
+    room.ann("!roll d1000", 991)
+    room.gm("!scene The Gate!")
+    room.ann("!roll d1000", 992)
+    room.refuses("ann", "!export")
+    whole, scene = (room.gm(typed).outcome.replies[0].attachment for typed in ("!export", "!export scene"))
+    assert (scene.name, "991" in whole.text, "991" in scene.text, "992" in scene.text) == (
+        "the-gate.html",
+        True,
+        False,
+        True,
+    )
+    monkeypatch.setattr(limits, "EXPORTED", limits.Limit(2, "rolls"))
+    assert "limit of 2 rolls" in room.refuses("gm", "!export")
+    room.gm("!export scene")
+    room.takes_files = False
+    assert "veneer export" in room.refuses("gm", "!export")

@@ -1,0 +1,121 @@
+"""A room's whole game in a file, for another bot: JSON lines, between a header and a count.
+
+Links stay behind. They reach beyond the room, so a file that could make them could make its author anyone.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, Executable, delete, select
+
+from veneer_macros.errors import SetupError
+from veneer_macros.keeping.rooms import label, reading
+from veneer_macros.session import directory
+from veneer_macros.session.draft import Draft
+from veneer_macros.session.entities import Address, AnyEntity
+from veneer_macros.session.journal import Entry
+from veneer_macros.store import codec, schema, statements
+from veneer_macros.store.migrations import require_readable
+from veneer_macros.store.store import Store
+from veneer_macros.text import counted
+
+ROWS_A_WRITE = 1000
+
+
+class Header(Struct):
+    veneer: Literal["game"]
+    format: str
+    room: Address
+    entries: int
+
+
+class _Stored(Struct, tag="entity"):
+    key: str
+    entity: AnyEntity
+
+
+class _Journaled(Struct, tag="entry"):
+    entry: Entry
+
+
+class _End(Struct, tag="end"):
+    lines: int
+
+
+def game_lines(store: Store, room: Address) -> Iterator[str]:
+    entities, journal = schema.entities.c, schema.journal.c
+    with reading(store, room) as (session, draft):
+        yield _line(Header("game", schema.REVISION, room, draft.last_number))
+        stored = select(entities.key, entities.body).where(entities.session == session)
+        count = 0
+        for key, body in store.stream(stored.order_by(entities.kind, entities.key)):
+            count += 1
+            yield _line(_Stored(key, codec.read_entity(body)))
+        for (body,) in store.stream(select(journal.body).where(journal.session == session).order_by(journal.number)):
+            yield _line(_Journaled(codec.read_entry(body)))
+        yield _line(_End(count + draft.last_number))
+
+
+def _line(value: Struct) -> str:
+    return msgspec.json.encode(value).decode() + "\n"
+
+
+def read_header(lines: Iterator[tuple[int, str]], file: object) -> Header:
+    try:
+        header = msgspec.json.decode(next(lines, (0, ""))[1], type=Header)
+    except msgspec.DecodeError:
+        raise SetupError(
+            f"{file} is not a game. Make one with veneer export --format game. For a roster: veneer sheets import."
+        ) from None
+    require_readable(header.format, file)
+    return header
+
+
+def import_game(
+    store: Store, room: Address, header: Header, lines: Iterable[tuple[int, str]], file: object, replace: bool
+) -> None:
+    """All of it or nothing."""
+    with store.transaction() as transaction:
+        session = directory.session_of(Draft(transaction.glance_at(directory.DIRECTORY)), *room)
+        transaction.open_sessions([session])
+        opened, connection = transaction.sessions[session], store.connection
+        if opened.last_number and not replace:
+            raise SetupError(
+                f"{label(room)} already has a game, of {counted(opened.last_number, 'entry', 'entries')}. "
+                "Choose another --room, or give --replace to overwrite it."
+            )
+        for table in (schema.entities, schema.journal):
+            connection.execute(delete(table).where(table.c.session == session))
+        rows = _rows(session, header, lines, file)
+        while chunk := list(islice(rows, ROWS_A_WRITE)):
+            _write(connection, chunk)
+        transaction.rewritten(session, header.entries)
+
+
+def _write(connection: Connection, chunk: list[tuple[Executable, dict[str, object]]]) -> None:
+    for statement in (statements.WRITE_ENTITY, statements.WRITE_ENTRY):
+        if rows := [row for its_own, row in chunk if its_own is statement]:
+            connection.execute(statement, rows)
+
+
+def _rows(
+    session: str, header: Header, lines: Iterable[tuple[int, str]], file: object
+) -> Iterator[tuple[Executable, dict[str, object]]]:
+    read, entries, ended = msgspec.json.Decoder(_Stored | _Journaled | _End).decode, 0, False
+    for count, (number, line) in enumerate(lines):
+        try:
+            record = read(line)
+        except msgspec.DecodeError as error:
+            raise SetupError(f"{file} is damaged at line {number}: {error}. Nothing was imported.") from None
+        if isinstance(record, _Stored):
+            kind, body = codec.kind_name(type(record.entity)), codec.written(record.entity)
+            yield statements.WRITE_ENTITY, {"session": session, "kind": kind, "key": record.key, "body": body}
+        elif isinstance(record, _Journaled) and record.entry.number == entries + 1:
+            entries += 1
+            yield statements.WRITE_ENTRY, {"session": session, "number": entries, "body": codec.written(record.entry)}
+        ended = record == _End(count) and entries == header.entries
+    if not ended:
+        raise SetupError(f"{file} is cut off, or has lines missing or added. Export it again; nothing was imported.")

@@ -1,0 +1,117 @@
+"""SQLite, set up so that a commit survives a power cut. One writer at a time, so sessions need no locks."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import IO
+from urllib.parse import quote
+
+from sqlalchemy import Connection, StaticPool, create_engine, event
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import DatabaseError, InterfaceError, OperationalError
+
+from veneer_macros.errors import SetupError, StoreUnavailable
+
+LOCK_WAIT_SECONDS = 5
+
+
+def create_privately(path: Path) -> None:
+    """The store holds hidden rolls. SQLite gives its side files the same mode."""
+    try:
+        if not path.is_file():
+            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+    except OSError as error:
+        raise SetupError(
+            f"Cannot open the store {path}: {error.strerror}. Give a file in a folder that exists."
+        ) from None
+
+
+def copy_database(source: Path, target: Path) -> None:
+    """A consistent copy, even of a file that is being written."""
+    create_privately(target)
+    try:
+        with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
+            original.backup(copy)
+    except sqlite3.Error as error:
+        target.unlink()
+        raise SetupError(f"Cannot copy {source} to {target}: {error}. Check the disk's free space.") from None
+
+
+class Sqlite:
+    remote = False
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._claims: dict[str, IO[bytes]] = {}
+        self.place = "The scratch store" if path is None else str(path)
+        if path is not None:
+            create_privately(path)
+        self.engine = create_engine("sqlite://", creator=self._open, poolclass=StaticPool, hide_parameters=True)
+        event.listen(self.engine, "handle_error", self._name_failure, retval=True)
+
+    def begin(self, connection: Connection, writing: bool) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+
+    def lock(self, connection: Connection, names: list[str]) -> None:
+        """`begin` has locked everything."""
+
+    def claim(self, connection: Connection | None, name: str, shared: bool) -> bool:
+        import portalocker
+
+        if self._path is None or name in self._claims:
+            return True
+        folder = Path(f"{self._path.resolve()}-locks")
+        try:
+            folder.mkdir(mode=0o700, exist_ok=True)
+            file = (folder / quote(name, safe="")).open("a+b")
+        except OSError as error:
+            raise SetupError(f"Cannot keep locks in {folder}: {error.strerror}. Make it writable.") from None
+        try:
+            portalocker.lock(file, (portalocker.LOCK_SH if shared else portalocker.LOCK_EX) | portalocker.LOCK_NB)
+        except portalocker.AlreadyLocked:
+            file.close()
+            return False
+        self._claims[name] = file
+        return True
+
+    def release(self, connection: Connection, name: str) -> None:
+        if file := self._claims.pop(name, None):
+            file.close()
+
+    def lost_claims(self, connection: Connection) -> frozenset[str]:
+        return frozenset()
+
+    def before_migration(self, revision: str) -> None:
+        if self._path is not None:
+            copy_database(self._path, Path(f"{self._path}.format-{revision}"))
+
+    def accepted(self, connection: Connection) -> None:
+        if self._path is not None:
+            with connection.begin():
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+    def compact(self, connection: Connection) -> None:
+        with connection.begin():
+            connection.exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self.engine.dispose()
+        while self._claims:
+            self._claims.popitem()[1].close()
+
+    def _open(self) -> sqlite3.Connection:
+        path = self._path
+        raw = sqlite3.connect(path or "", timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        raw.execute(f"PRAGMA synchronous={'FULL' if path else 'OFF'}")
+        return raw
+
+    def _name_failure(self, context: ExceptionContext) -> StoreUnavailable | None:
+        error = context.sqlalchemy_exception
+        if isinstance(error, OperationalError | InterfaceError) or type(error) is DatabaseError:
+            cause = str(context.original_exception).partition("\n")[0]
+            return StoreUnavailable(
+                f"Cannot use the store {self.place}: {cause}. Check the file, its disk and its rights."
+            )
+        return None

@@ -1,0 +1,86 @@
+"""A story as its renderers see it. This is also the shape of the JSON export."""
+
+from datetime import datetime
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from veneer_macros.replies import Span
+from veneer_macros.session.entities import Facts
+
+
+class Inline(Struct, omit_defaults=True):
+    """A roll made inside a sentence."""
+
+    typed: str
+    total: int
+    success: bool | None = None
+
+
+class Speech(Struct, tag="speech", omit_defaults=True):
+    speaker: str
+    pieces: list[str | Inline]
+    action: bool = False
+    at: datetime | None = None
+
+
+class Roll(Struct, tag="roll", omit_defaults=True):
+    """A command as the bot answered it. One with no faces only changed the game."""
+
+    number: int
+    player: str
+    text: str
+    spans: list[Span]
+    faces: list[int] = []
+    results: list[Facts] = []
+    undone: bool = False
+    hidden: bool = False
+    at: datetime | None = None
+
+
+Beat: TypeAlias = Speech | Roll
+
+
+class Passage(Struct, omit_defaults=True):
+    """A stretch of a scene: one round of a fight, or what lies between fights."""
+
+    beats: list[Beat]
+    fight: str = ""
+    round: int = 0
+    opens_fight: bool = False
+
+
+class Chapter(Struct):
+    title: str  # empty before the first `!scene`
+    passages: list[Passage]
+
+
+class Sheet(Struct):
+    name: str
+    player: str | None  # None for an NPC
+    game: str
+    lines: list[str]
+    facts: Facts
+
+
+class Fortune(Struct):
+    player: str
+    dice: int
+    share: float  # 0.5 is average
+    d20_faces: list[int]  # how often each of 1 to 20 came up
+
+
+class Story(Struct):
+    title: str
+    games: list[str]
+    dates: str
+    rolled_anew: bool
+    has_secrets: bool
+    scenes: list[Chapter]
+    sheets: list[Sheet]
+    luck: list[Fortune]
+
+    @property
+    def byline(self) -> str:
+        notes = ["dice rolled anew from a log"] * self.rolled_anew + ["with the GM's secrets"] * self.has_secrets
+        return " · ".join(filter(None, (*self.games, self.dates, *notes)))
