@@ -34,6 +34,7 @@ class _Lane:
     target: str = ""
     formatted: bool = True
     rests_until: float = 0.0
+    overtaken: bool = False  # since its last turn
     queued: bool = False  # among the ready or the waiting lanes
 
 
@@ -44,7 +45,6 @@ class Outbox:
         self._dropped: Counter[str] = Counter()  # for each lane, until it has been told
         self._lanes: dict[str, _Lane] = {}
         self._ready: deque[_Lane] = deque()
-        self._served_last: _Lane | None = None
         self._waiting: list[_Lane] = []
         self._sent: list[tuple[_Lane, Letter]] = []
         self._confirming: list[tuple[_Lane, Letter]] = []
@@ -68,7 +68,7 @@ class Outbox:
             if lane.letters and not self._advance(lane, addressing, taken):
                 self._waiting.append(lane)
             elif lane.letters:
-                self._served_last = lane
+                lane.overtaken = False
                 self._ready.append(lane)
             else:
                 lane.queued = False
@@ -163,10 +163,15 @@ class Outbox:
         return dropped
 
     def _queue(self, lane: _Lane) -> None:
-        if not lane.queued:
-            lane.queued = True
-            overtakes = bool(self._ready) and self._ready[-1] is self._served_last  # which has only just had a turn
-            self._ready.insert(len(self._ready) - overtakes, lane)
+        """A lane that was quiet goes ahead of a busy one, which gives way once a turn."""
+        if lane.queued:
+            return
+        lane.queued, lane.overtaken = True, False
+        if self._ready and len((last := self._ready[-1]).letters) > 1 and not last.overtaken:
+            last.overtaken = True
+            self._ready.insert(-1, lane)
+        else:
+            self._ready.append(lane)
 
 
 def _key(letter: Letter) -> str:

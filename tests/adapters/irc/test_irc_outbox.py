@@ -39,8 +39,8 @@ def post():
 def test_rooms_take_turns_and_keep_their_order(post):
     post.add("1 2")
     post.add("3")
-    post.add("4", room="#b")
-    assert post.take() == ["#a 1", "#b 4", "#a 2", "#a 3"]
+    post.add("4 5", room="#b")
+    assert post.take() == ["#b 4", "#a 1", "#b 5", "#a 2", "#a 3"]
 
 
 def test_a_pong_confirms_only_what_went_whole_before_its_ping(post):
@@ -96,8 +96,9 @@ def test_whoever_lost_replies_is_told_once(post):
         assert post.take() == ["ann last"]
 
 
-def test_a_quiet_room_goes_before_the_one_that_has_just_had_a_turn(post):
-    post.add("1 2 3")
-    post.take(1)
-    post.add("4 5", room="#b")
-    assert post.take() == ["#b 4", "#a 2", "#b 5", "#a 3"]
+def test_a_busy_room_gives_way_to_quiet_ones_but_only_once_a_turn(post):
+    post.add("1")
+    post.add("2")
+    post.add("3", room="#b")
+    post.add("4", room="#c")
+    assert post.take() == ["#b 3", "#a 1", "#c 4", "#a 2"]
