@@ -1,0 +1,101 @@
+"""A load driver that plays the IRC server, so that only the bot is measured. It offers no capabilities."""
+
+import re
+import socket
+import time
+
+NICK = "bot"
+CHANNELS = [f"#room{number}" for number in range(50)]
+PLAYERS = {channel: [f"p{channel[5:]}{letter}" for letter in "abcd"] for channel in CHANNELS}
+PATIENCE_SECONDS = 30
+
+
+def said(nick, channel, text):
+    return f":{nick}!{nick}@players.test PRIVMSG {channel} :{text}\r\n".encode()
+
+
+class Driver:
+    def __init__(self):
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener.settimeout(PATIENCE_SECONDS)
+        self.port = self._listener.getsockname()[1]
+        self._socket = None
+
+    def close(self):
+        self._listener.close()
+        if self._socket:
+            self._socket.close()
+
+    def welcome(self, channels):
+        """Accept the bot, and return once it is in those channels."""
+        self._socket = self._listener.accept()[0]
+        self._socket.settimeout(PATIENCE_SECONDS)
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._unread, self._joined = b"", set()
+        while not self._joined.issuperset(channels):
+            self._replies()
+
+    def ask(self, channel, line, expected):
+        """The seconds until the answer."""
+        start = time.perf_counter()
+        self._socket.sendall(line)
+        while not (replies := self._replies()):
+            pass
+        took = time.perf_counter() - start
+        ((where, text),) = replies
+        assert where.decode() == channel
+        assert re.search(expected, text), text
+        return took
+
+    def load(self, lines, expected, seconds):
+        """Answers a second, with one command outstanding in each channel. `lines` has an iterator for each."""
+        check = re.compile(expected).search
+        lines = {channel.encode(): each for channel, each in lines.items()}
+        start = time.perf_counter()
+        self._socket.sendall(b"".join(map(next, lines.values())))
+        outstanding, answered = len(lines), 0
+        while outstanding:
+            replies = self._replies()
+            for _, text in replies:
+                assert check(text), text
+            answered += len(replies)
+            if time.perf_counter() - start > seconds:
+                outstanding -= len(replies)
+            elif replies:
+                self._socket.sendall(b"".join([next(lines[channel]) for channel, _ in replies]))
+        return answered / (time.perf_counter() - start)
+
+    def _replies(self):
+        """One read's worth of what the bot says in channels. All else gets a server's answer."""
+        if not (data := self._socket.recv(1 << 16)):
+            raise ConnectionError("the bot left")
+        *lines, self._unread = (self._unread + data).split(b"\r\n")
+        replies = []
+        for line in lines:
+            if line.startswith(b"PRIVMSG #"):
+                replies.append(line.split(b" ", 2)[1:])
+            elif answer := "".join(f"{each}\r\n" for each in self._serve(*line.decode().split(" "))):
+                self._socket.sendall(answer.encode())
+        return replies
+
+    def _serve(self, command, first="", *rest):
+        first = first.removeprefix(":")
+        if command == "CAP" and first == "LS":
+            yield ":irc.test CAP * LS :"
+        elif command == "USER":
+            yield f":irc.test 001 {NICK} :Welcome"
+            yield f":irc.test 005 {NICK} CHANTYPES=# PREFIX=(ov)@+ CHANLIMIT=#:100 :are supported"
+            yield f":irc.test 251 {NICK} :There are some users"
+            yield f":irc.test 376 {NICK} :End of MOTD"
+        elif command == "PING":
+            yield f":irc.test PONG irc.test :{first}"
+        elif command == "JOIN":
+            for channel in first.split(","):
+                self._joined.add(channel)
+                yield f":{NICK}!bot@bot.test JOIN {channel}"
+                yield f":irc.test 353 {NICK} = {channel} :{NICK} {' '.join(PLAYERS[channel])}"
+                yield f":irc.test 366 {NICK} {channel} :End of NAMES"
+        elif command == "WHO":
+            for nick in PLAYERS.get(first, ()):
+                yield f":irc.test 352 {NICK} {first} {nick} players.test irc.test {nick} H :0 A player"
+            yield f":irc.test 315 {NICK} {first} :End of WHO"

@@ -1,0 +1,77 @@
+"""Commands a second and latency of `veneer serve` on IRC, beside Sopel and Limnoria, which store nothing."""
+
+import os
+import statistics
+import time
+from contextlib import ExitStack
+from itertools import cycle
+
+from tests.benchmarks.irc_bots import Limnoria, Sopel, Veneer, installed
+from tests.benchmarks.irc_driver import CHANNELS, PLAYERS, said
+from tests.benchmarks.measure import ROUNDS, show
+
+LOAD_SECONDS = 1
+SINGLE_COMMANDS = 300
+CHECKED = rb"#\d+ .* as .*Persuade .* passive Insight 14"
+
+
+def rolls(bot):
+    return {channel: cycle([said(nick, channel, bot.roll) for nick in PLAYERS[channel]]) for channel in CHANNELS}
+
+
+def checks(driver):
+    """Give everyone a character, then have each check against their neighbour."""
+    lines = {}
+    for channel, nicks in PLAYERS.items():
+        for nick, name in zip(nicks, ("Asha", "Bjorn", "Cyra", "Dov"), strict=True):
+            new = f"!new {name} personality 3, persuade 2, awareness 2, insight 2"
+            driver.ask(channel, said(nick, channel, new), b"now playing")
+        pairs = zip(nicks, nicks[1:] + nicks[:1], strict=True)
+        lines[channel] = cycle([said(nick, channel, f"!check persuade vs insight @{other}") for nick, other in pairs])
+    return lines
+
+
+def median_latency(driver, lines, expected):
+    channels = cycle(CHANNELS)
+    asked = [next(channels) for _ in range(SINGLE_COMMANDS)]
+    return statistics.median(driver.ask(channel, next(lines[channel]), expected) for channel in asked)
+
+
+def median_flush(folder):
+    """The least that a durable commit can wait for the disk: one page, rewritten in place."""
+    times = []
+    with (folder / "flushed").open("wb", buffering=0) as file:
+        for _ in range(SINGLE_COMMANDS):
+            os.pwrite(file.fileno(), os.urandom(4096), 0)
+            start = time.perf_counter()
+            getattr(os, "fdatasync", os.fsync)(file.fileno())
+            times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def main():
+    with ExitStack() as stack:
+        works = {}
+        for kind in (Sopel, Limnoria, Veneer):
+            bot = stack.enter_context(installed(kind))
+            driver = stack.enter_context(bot.connected(CHANNELS))
+            works[kind.__name__] = driver, rolls(bot), bot.rolled
+        works["!roll"], works["!check"] = works.pop("Veneer"), (driver, checks(driver), CHECKED)
+        rates, latencies, flushes = {name: [] for name in works}, {name: [] for name in works}, []
+        for _ in range(ROUNDS):
+            for name, (driver, lines, expected) in works.items():
+                rates[name].append(driver.load(lines, expected, LOAD_SECONDS))
+                latencies[name].append(median_latency(driver, lines, expected))
+            flushes.append(median_flush(bot.folder))
+    rate = {name: max(each) for name, each in rates.items()}
+    latency, flush = {name: min(each) for name, each in latencies.items()}, min(flushes)
+    peers = ("Sopel", "Limnoria")
+    for name in ("!roll", "!check"):
+        beside = ", ".join(f"{peer} {rate[peer]:,.0f}" for peer in peers)
+        ratio = rate[name] / max(rate[peer] for peer in peers)
+        show(f"IRC commands a second, {name}", ratio, "4 or more", f"{rate[name]:,.0f} beside {beside}")
+    for name in ("!roll", "!check"):
+        beside = ", ".join(f"{peer} {latency[peer] * 1e3:.2f} ms" for peer in peers)
+        ratio = (latency[name] - flush) / min(latency[peer] for peer in peers)
+        detail = f"{latency[name] * 1e3:.2f} less {flush * 1e3:.2f} ms beside {beside}"
+        show(f"IRC median latency less the disk's flush, {name}", ratio, "1 or less", detail)
