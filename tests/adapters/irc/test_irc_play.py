@@ -135,3 +135,18 @@ def test_people_behind_a_relay_play_as_themselves_without_its_rights(irc_server,
     ask(ann, "!roll d1 # last", "last")
     assert "forged" not in told(ann, "#tavern")
     assert told(bridge, "bridge") == ""
+
+
+def test_a_recorded_channel_keeps_prose_in_order_with_a_burst_of_commands(ngircd, bot, veneer):
+    ann = ngircd.client("ann").join("#tavern")
+    running = bot(config(ngircd.url, pace=50))
+    ann.await_join("veneer")
+    ann.say("#tavern", "Unrecorded step0")
+    ask(ann, "!log start", "")
+    ann.say("#tavern", "The door creaks step1")
+    for number in range(2, 10):
+        ann.say("#tavern", f"!roll d1 # step{number}")
+    ann.say("#tavern", "\x01ACTION goes in step10\x01")
+    ask(ann, "!roll d1 # step11", "step11")
+    story = veneer("export", "--db", running.folder / "veneer.db").stdout
+    assert list(dict.fromkeys(re.findall(r"step(\d+)", story))) == [str(number) for number in range(1, 12)]
