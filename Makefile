@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 JS = tests/adapters/matrix/js
 
-.PHONY: play test lint bench
+.PHONY: play test lint bench reference
 
 play: .venv/.installed
 	@$(BIN)/veneer play
@@ -19,6 +19,9 @@ lint: .venv/.installed-lint
 
 bench: .venv/.installed-test
 	$(BIN)/python -m tests.benchmarks
+
+reference: .venv/.installed
+	$(BIN)/python -m tests.reference
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

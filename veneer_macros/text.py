@@ -9,7 +9,8 @@ _IRC_COLOUR = r"\x03(?:\d{1,2}(?:,\d{1,2})?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-
 _UNSEEN = (
     r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
 )
-_INVISIBLE = re.compile(f"{_IRC_COLOUR}|{_UNSEEN}")
+_TERMINAL_COLOUR = r"\x1b\[[\d;]{0,40}m"
+_INVISIBLE = re.compile(f"{_IRC_COLOUR}|{_TERMINAL_COLOUR}|{_UNSEEN}")
 _ODD_SPACE = re.compile(r"[^\S \n]")
 _STRAIGHTEN = str.maketrans({"‘": "'", "’": "'", "ʼ": "'", "“": '"', "”": '"', "–": "-", "—": "-", "−": "-"})
 

@@ -55,7 +55,8 @@ def exported(room, form="csv", npcs=True):
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Our party, by name;;;;\n;;;;\n" + CLEAN.replace(",", ";").replace("\n", ";\n;;;;\n"),
         CLEAN.replace(",", " , "),
-        "#,Name,Character,AGI,Melee (Brawn),Armor:,Notes\n1,ann,Ásha,+2,1.00,Light,owes 5\n2,NPC,Guard,−1,3,HEAVY,\n",
+        CLEAN.replace("Guard", "\x1b[1;32mGuard\x1b[0m"),
+        "#,Name,Character,AGI,Melee (Brawn),Armor:,Notes\n1,ann,Ásha,+2,1.00,Light,owes 5\n2,NPC,Guard,−1,3.0E+00,HEAVY,\n",
         '[{"Name": "Ásha", "player": "ann", "agi": "+2", "melee_brawn": 1.0, "armor": "light"},'
         '{"Name": "Guard", "player": null, "agi": -1, "melee_brawn": 3, "armor": "heavy"}]',
     ],
@@ -85,6 +86,7 @@ def test_a_spreadsheet_works_as_saved(empty_room, take_in, saved):
             ],
         ),
         ("name,stelth,xp,agi,agility\nA,1,5,1,1", ["Did you mean Stealth", "--skip 'xp'", "earlier column agi"]),
+        ("name,agi\nA,(1)\nB,1-\nC,1.000", ["not a plain whole number"] * 3),
         ("name,,lore\nA,1,1", ["column 2: It has numbers but no heading"]),
         ("name,followers\nA,npc Boss", ["no command that makes a follower"]),
         ("name,counter hp\nA,7 of 3", ["no counter"]),

@@ -27,7 +27,8 @@ _ROLES: dict[str, Role] = {
     "ready": "ready",
     "followers": "followers",
 }
-_NUMBER = re.compile(r"([-+−–]?\d+)(?:[.,]0{1,2})?")  # spreadsheets show 2 as 2.00 or 2,00
+# Spreadsheets show 2 as 2.00, 2,00 or 2.00E+00. But 2.000 may be thousands, and (2) may be negative.
+_NUMBER = re.compile(r"([-+−–]?\d+)(?:[.,]0{1,2}|(?:[.,]0+)?e\+?0+)?", re.IGNORECASE)
 _BLANK = ("", "-", "–", "—", "n/a")
 
 
@@ -48,7 +49,7 @@ def words_of(cell: str) -> Words:
 
 
 def read_cell(field: Field, cell: str) -> Value:
-    if re.fullmatch(r"\W?\d+[.,]\d+", cell) and not _NUMBER.fullmatch(cell):
+    if re.fullmatch(r"[^\w\"]*\d[\W\deE]*", cell) and not _NUMBER.fullmatch(cell):
         raise Refusal(quote(cell), " is not a plain whole number.")
     words = words_of(cell)
     value = field.read(words)

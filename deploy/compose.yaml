@@ -1,0 +1,43 @@
+# In this folder:
+#   docker compose run --rm veneer init
+#   docker compose up -d
+# For PostgreSQL, put PGPASSWORD=... and COMPOSE_PROFILES=postgres in a file called .env here,
+# and set database = "postgresql://veneer@postgres/veneer" in the config.
+services:
+  veneer:
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    restart: unless-stopped # which also covers starting before the database
+    init: true
+    environment: # passed on from .env, if they are set there
+      - PGPASSWORD
+      - VENEER_IRC_PASSWORD
+      - VENEER_MATRIX_PASSWORD
+    volumes:
+      - data:/data # veneer.toml, the SQLite store and the Matrix keys
+    read_only: true
+    tmpfs:
+      - /tmp
+    cap_drop:
+      - ALL
+    security_opt:
+      - no-new-privileges:true
+    stop_grace_period: 30s
+
+  postgres:
+    image: postgres:17.6-bookworm
+    profiles:
+      - postgres
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: veneer
+      POSTGRES_PASSWORD: ${PGPASSWORD:-}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+
+volumes:
+  data:
+    name: veneer-data
+  postgres:
+    name: veneer-postgres

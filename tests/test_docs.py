@@ -1,0 +1,31 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from tests import reference
+from veneer_adapters.config import load_config
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_command_reference_is_fresh():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run: make reference"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}, file
+
+
+def test_the_example_config_loads_with_its_options_switched_on(tmp_path):
+    example = (ROOT / "deploy" / "veneer.example.toml").read_text(encoding="utf-8")
+    (tmp_path / "veneer.toml").write_text(re.sub(r"(?m)^# (?=\w+ = |\[)", "", example), encoding="utf-8")
+    config = load_config(tmp_path / "veneer.toml")
+    assert (config.irc[0].account, config.monitoring.host) == ("veneer", "127.0.0.1")
