@@ -161,3 +161,31 @@ class EncryptingPlayer(nio.AsyncClient):
                 await self.sync(1000)
         assert all(event.decrypted for event in self.read)
         return [event.body for event in self.read]
+
+
+class BlockingPlayer:
+    """In one room, encrypted or not, whose whole history it reads."""
+
+    def __init__(self, user, room):
+        self._user, self._room, self._loop, self._client = user, room, asyncio.Runner(), EncryptingPlayer(user)
+        self._loop.run(self._client.keys_upload())
+        self._loop.run(self._client.sync())
+
+    def close(self):
+        self._loop.run(self._client.close())
+        self._loop.close()
+
+    def say(self, text):
+        content = {"msgtype": "m.text", "body": text}
+        assert self._loop.run(self._client.room_send(self._room, "m.room.message", content, None, True)).event_id
+
+    def text_from(self, sender):
+        events = [nio.Event.parse_event(event) for event in self._user.events_from(self._room, sender)]
+        while self._loop.run(self._client.sync()).to_device_events:  # their keys
+            pass
+        return "\n".join(self._opened(event).body for event in events)
+
+    def _opened(self, event):
+        is_locked = isinstance(event, nio.MegolmEvent)
+        assert is_locked == self._client.rooms[self._room].encrypted
+        return self._client.olm.decrypt_megolm_event(event, self._room) if is_locked else event

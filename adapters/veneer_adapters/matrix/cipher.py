@@ -37,7 +37,8 @@ class Cipher:
         self._device_changes.update(batch.device_lists.changed)
         for event in batch.to_device.events:
             if event.get("type") == "m.room.encrypted":
-                with _skipping_junk("an encrypted key"):
+                # In one commit, since a message can be decrypted only once, and its key must then be kept.
+                with self._client.store.database.atomic(), _skipping_junk("an encrypted key"):
                     self._olm.handle_to_device_event(ToDeviceEvent.parse_event(event))
         if batch.device_one_time_keys_count is not None:
             self._olm.uploaded_key_count = batch.device_one_time_keys_count.get("signed_curve25519", 0)

@@ -16,10 +16,17 @@ def string(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
+def items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 class Events(Struct):
-    events: list[Json] = []
+    events: Any = None
     limited: bool = False
     prev_batch: str | None = None
+
+    def __post_init__(self) -> None:
+        self.events = [mapping(event) for event in items(self.events)]  # an invitation's are another server's word
 
 
 class News(Struct):
@@ -50,6 +57,10 @@ class Batch(Struct):
 class Page(Struct):
     chunk: list[Json]
     end: str | None = None
+
+
+class StoredFilter(Struct):
+    filter_id: str
 
 
 class Sent(Struct):

@@ -14,7 +14,7 @@ from msgspec import Struct
 from veneer_adapters.hub import Hub
 from veneer_adapters.matrix.cipher import Cipher
 from veneer_adapters.matrix.client import Client, Trouble, parsed, patiently
-from veneer_adapters.matrix.events import Batch, Json, Page
+from veneer_adapters.matrix.events import Batch, Json, Page, StoredFilter
 from veneer_adapters.matrix.notes import Note
 from veneer_adapters.matrix.rooms import Rooms
 
@@ -38,6 +38,7 @@ class Feed:
         self.since = self._safe = saved.value.token
         self._moved_on = asyncio.Event()
         self._knows_state = False
+        self._filter_id = ""
 
     async def next_batch(self, soon: bool) -> Batch:
         wait = KEY_POLL_MILLISECONDS if soon else POLL_MILLISECONDS
@@ -99,6 +100,7 @@ class Feed:
             return await self._sync(self.since, rooms, wait if self._rooms.current.is_set() else 0)
         except Trouble as trouble:
             self._rooms.current.clear()
+            self._filter_id = ""  # in case the homeserver has lost it
             if self.since and not self._knows_state and trouble.status == 400 and trouble.code:
                 log.error("%s does not know the saved position. Missed commands are lost.", self._client.homeserver)
                 self.since = ""
@@ -111,11 +113,22 @@ class Feed:
             since = batch.next_batch
 
     async def _sync(self, since: str, rooms: Json, wait: int) -> Batch:
-        # A homeserver answers a repeated request from its cache, so one that must catch up is made unique.
-        presence = _NOTHING if wait else {"not_types": ["*", secrets.token_hex(8)]}
-        query = {"timeout": wait, "filter": json.dumps({"presence": presence, "account_data": _NOTHING, "room": rooms})}
+        wanted = {"presence": _NOTHING, "account_data": _NOTHING, "room": rooms}
+        query = {"timeout": wait, "filter": await self._stored_filter(wanted) if wait else _unique_filter(wanted)}
         if since:
             query |= {"since": since} if self._knows_state else {"since": since, "full_state": "true"}
         batch = parsed(await self._client.call("GET", "sync", query=query, slow=not wait), Batch)
         self._cipher.receive(batch)
         return batch
+
+    async def _stored_filter(self, wanted: Json) -> str:
+        """Synapse spends milliseconds checking one that is written out, just as an answer is on its way."""
+        if not self._filter_id:
+            stored = await self._client.call("POST", "user", self._client.user_id, "filter", body=wanted)
+            self._filter_id = parsed(stored, StoredFilter).filter_id
+        return self._filter_id
+
+
+def _unique_filter(wanted: Json) -> str:
+    """A homeserver answers a repeated request from its cache, which will not do for catching up."""
+    return json.dumps(wanted | {"presence": {"not_types": ["*", secrets.token_hex(8)]}})

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from veneer_adapters.matrix.events import Json, mapping, string
+from veneer_adapters.matrix.events import Json, items, mapping, string
 from veneer_adapters.matrix.ids import USER_ID, identity_of, matches
 from veneer_adapters.matrix.reading import sent_at
 from veneer_macros.messages import Member
@@ -80,8 +80,7 @@ class Room:
     def goes_by(self, name: str) -> bool:
         """By its title or a published alias, whose `#` and server may be left out."""
         published = self._content("m.room.canonical_alias")
-        others = published.get("alt_aliases")
-        aliases = [string(alias) for alias in (published.get("alias"), *(others if isinstance(others, list) else ()))]
+        aliases = [string(alias) for alias in (published.get("alias"), *items(published.get("alt_aliases")))]
         names = [string(self._content("m.room.name").get("name")), *aliases, *(a.partition(":")[0] for a in aliases)]
         return _room_key(name) in {_room_key(each) for each in names} - {""}
 
@@ -135,7 +134,7 @@ class Room:
     def _is_operator(self, user: str) -> bool:
         creation = self._content("m.room.create")
         creators_rule = string(creation.get("room_version", "1")) not in _VERSIONS_WITH_ORDINARY_CREATORS
-        if creators_rule and user in (self.creator, *creation.get("additional_creators", ())):
+        if creators_rule and user in (self.creator, *items(creation.get("additional_creators"))):
             return True
         if "m.room.power_levels" not in self._state:
             return user == self.creator

@@ -4,40 +4,48 @@ import os
 import random
 import re
 import time
+from contextlib import closing
+
+import pytest
 
 from tests.adapters.matrix.table import Table
+from tests.servers.matrix_adapter import BlockingPlayer
 from tests.servers.waiting import eventually
 
-COMMANDS = int(os.environ.get("VENEER_TEST_COMMANDS", "300"))
+COMMANDS = int(os.environ.get("VENEER_TEST_COMMANDS", "200"))
 KILLS = COMMANDS // 50
 
 
-def test_each_command_takes_effect_once_and_is_answered_once_in_order(own_synapse, bot):
+@pytest.mark.parametrize("encrypted", [False, True])
+@pytest.mark.timeout(300 + COMMANDS)
+def test_each_command_takes_effect_once_and_is_answered_once_in_order(own_synapse, bot, encrypted):
     server = own_synapse()
-    table, chance = Table(server, bot), random.Random(6)
-    running = table.running
-    table.ask(table.ann, "!new Asha")
-    table.ask(table.ann, f"!counter hp {2 * COMMANDS}")
-    kills = set(chance.sample(range(COMMANDS), KILLS))
-    outage, starts = chance.randrange(COMMANDS), 1
-    for number in range(COMMANDS):
-        if number in kills:  # of a bot that is at work, not one that is still loading
-            eventually(lambda starts=starts: running.log().count("Connected to") >= starts)
-        table.ann.say(table.room, f"!adjust hp -1 # n{number}n")
-        if number in kills:
-            time.sleep(chance.uniform(0, 0.06))  # somewhere between the sync and the answer
-            running.kill()
-            starts = running.log().count("Connected to") + 1
-            running.start()
-        if number == outage:
-            eventually(lambda starts=starts: running.log().count("Connected to") >= starts)
-            server.stop()
-            eventually(lambda: "Cannot sync" in running.log())
-            server.start()
-    assert table.answered(COMMANDS - 1) == list(range(COMMANDS))
-    left = re.findall(r"→ (\d+) of", "\n".join(table.ann.lines_from(table.room, table.veneer)))
-    assert list(map(int, left)) == list(range(2 * COMMANDS - 1, COMMANDS - 1, -1))
-    assert f"hp {COMMANDS}/" in table.ask(table.ann, "!sheet")
+    table, chance = Table(server, bot, encrypted=encrypted), random.Random(6)
+    running, starts = table.running, 1
+    kills, outage = set(chance.sample(range(COMMANDS), KILLS)), chance.randrange(COMMANDS)
+    with closing(BlockingPlayer(table.ann, table.room)) as ann:
+        ann.say("!new Asha")
+        ann.say(f"!counter hp {2 * COMMANDS}")
+        for number in range(COMMANDS):
+            if number in kills:  # of a bot that is at work, not one that is still loading
+                eventually(lambda starts=starts: running.log().count("Connected to") >= starts)
+            ann.say(f"!adjust hp -1 # n{number}n")
+            if number in kills:
+                time.sleep(chance.uniform(0, 0.06))  # somewhere between the sync and the answer
+                running.kill()
+                starts = running.log().count("Connected to") + 1
+                running.start()
+            if number == outage:
+                eventually(lambda starts=starts: running.log().count("Connected to") >= starts)
+                server.stop()
+                eventually(lambda: "Cannot sync" in running.log())
+                server.start()
+        ann.say("!sheet")
+        eventually(lambda: re.search(r"hp \d+/", ann.text_from(table.veneer)))
+        text = ann.text_from(table.veneer)
+    assert list(map(int, re.findall(r"n(\d+)n", text))) == list(range(COMMANDS))
+    assert list(map(int, re.findall(r"→ (\d+) of", text))) == list(range(2 * COMMANDS - 1, COMMANDS - 1, -1))
+    assert f"hp {COMMANDS}/" in text
     assert "Traceback" not in running.log()
 
 

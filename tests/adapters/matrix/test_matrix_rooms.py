@@ -1,5 +1,7 @@
 import pytest
 
+from veneer_adapters.matrix.client import parsed
+from veneer_adapters.matrix.events import Batch
 from veneer_adapters.matrix.rooms import Room
 
 BOT, ANN, BOB = "@veneer:x.org", "@ann:x.org", "@bob:x.org"
@@ -44,6 +46,7 @@ def test_an_id_cannot_be_had_by_taking_it_as_a_name():
         ({"room_version": "12"}, {}, [ANN]),
         ({"room_version": "12", "additional_creators": [BOB]}, {}, [ANN, BOB]),
         ({"room_version": "11", "additional_creators": [BOB]}, {"users": {ANN: 49}}, []),
+        ({"room_version": "org.example.1", "additional_creators": 7}, {}, [ANN]),
         ({"room_version": "11"}, None, [ANN]),
         ({}, {"users": {BOB: "50"}}, [BOB]),
         ({}, {"users_default": 50, "users": {ANN: 0}}, [BOB]),
@@ -52,6 +55,18 @@ def test_an_id_cannot_be_had_by_taking_it_as_a_name():
 def test_operators(creation, levels, operators):
     room = Room(BOT, [state("create", creation), *([] if levels is None else [state("power_levels", levels)])])
     assert [user for user in (ANN, BOB) if room.member(user).operator] == operators
+
+
+def test_a_malformed_invitation_does_not_spoil_its_batch():
+    invites = {"!a": {"invite_state": {"events": [7, member(BOT)]}}, "!b": {"invite_state": {"events": "junk"}}}
+    batch = parsed({"next_batch": "1", "rooms": {"invite": invites}}, Batch)
+    assert [news.invite_state.events for news in batch.rooms.invite.values()] == [[{}, member(BOT)], []]
+
+
+@pytest.mark.parametrize(("visibility", "readers"), [("shared", [ANN, BOB]), ("joined", [ANN])])
+def test_the_invited_get_keys_only_to_what_they_may_read(visibility, readers):
+    history = state("history_visibility", {"history_visibility": visibility})
+    assert Room(BOT, [member(BOT), member(ANN), member(BOB, membership="invite"), history]).readers == readers
 
 
 def test_power_levels_under_another_key_grant_nothing():

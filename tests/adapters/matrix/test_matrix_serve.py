@@ -130,3 +130,19 @@ def test_a_story_is_recorded_from_the_command_on_and_exported(synapse, bot):
     page = ann.download(file["content"]["url"]).decode()
     assert page.index("Asha glares at Bob the Bold") < page.index("draws his axe")
     assert not any(words in page for words in ("Off the record", "shrugs", "regrettable"))
+
+
+def test_what_was_said_between_a_backup_and_its_restore_is_not_answered_again(synapse, bot, veneer):
+    table = Table(synapse, bot)
+    config = ("--config", table.running.folder / "veneer.toml")
+    table.roll([1])
+    table.answered(1)
+    assert veneer("backup", "old.zip", *config).returncode == 0
+    table.roll([2])
+    table.answered(2)
+    table.running.stop()
+    restore = veneer("restore", "old.zip", *config, "--replace")
+    assert restore.returncode == 0, restore.stderr
+    table.roll([3])
+    table.running.start()
+    assert table.answered(3) == [1, 2, 3]
