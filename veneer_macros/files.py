@@ -3,7 +3,6 @@
 import codecs
 import io
 import json
-import re
 import select
 import sys
 from collections.abc import Iterator
@@ -15,7 +14,6 @@ from veneer_macros.errors import Refusal, SetupError
 BLOCK_BYTES = 1 << 18
 QUIET_SECONDS = 0.2
 _CUT_OFF = "The file is cut off in the middle of a character. Save it again, as UTF-8."
-_NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -81,12 +79,13 @@ def _unreadable(path: Path, error: OSError) -> SetupError:
 
 
 def _mended(block: str) -> str:
-    if block.isascii() or not _NOT_UTF_8.search(block):
-        return block
-    from ftfy import guess_bytes
+    try:
+        block.encode()  # fails on the bytes that were not UTF-8
+    except UnicodeEncodeError:
+        from ftfy import guess_bytes
 
-    lines = block.split("\n")
-    return "\n".join([guess_bytes(line.encode(errors="surrogateescape"))[0] for line in lines])
+        return "\n".join([guess_bytes(line)[0] for line in block.encode(errors="surrogateescape").split(b"\n")])
+    return block
 
 
 def _is_quiet(source: IO[bytes]) -> bool:

@@ -3,7 +3,6 @@
 import re
 
 from veneer_adapters.logs import stamps
-from veneer_adapters.logs.dialect import PROSE
 from veneer_adapters.logs.lines import NOTED, Entry, Line, Moved, Renamed, Skipped
 from veneer_macros.engine import might_be_for_the_bot
 
@@ -25,14 +24,11 @@ _EVENT = re.compile(
 
 
 class ElementText:
+    speaker = rf"{stamps.DASH}(?:\* (\S{{1,80}}+) |([^:]{{1,80}}+): (?![^:]*+: |\*\* ))"
     continues = True
 
     def __init__(self, stamp: str) -> None:
-        shape = stamps.shaped_like(stamp)
-        self.prose = re.compile(
-            rf"{shape}{stamps.DASH}(?:\* (\S{{1,80}}+) |([^:]{{1,80}}+): (?![^:]*+: |\*\* )){PROSE}"
-        )
-        self._own_stamp = re.compile(rf"\s*+(?P<stamp>{shape}){stamps.DASH}")
+        self._own_stamp = re.compile(rf"\s*+(?P<stamp>{stamps.shaped_like(stamp)}){stamps.DASH}")
         self._names: set[str] = set()
 
     @classmethod

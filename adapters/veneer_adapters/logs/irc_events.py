@@ -23,8 +23,8 @@ _MOVES = [(re.compile(form), forms is _JOINED) for forms in (_JOINED, _LEFT) for
 _RENAMED = re.compile(
     r"(?:You(?:'re| are) now known as|Your nick is now|(?P<old>\S++) (?:is now known as|changed nick to)) (?P<new>\S++)"
 )
-NO_MOVE = r"(?![(\s]|is now|has |was kicked|changed nick|Quit|are now|nick is|talking )"
-"""After a nick, this rules out all of the above."""
+NO_MOVE = r"(?![(\s]|[ -~]{0,12}+[\x00-\x1f]|is now|has |was kicked|changed nick|Quit|are now|nick is|talking )"
+"""After a nick, this rules out all of the above, with or without colour codes."""
 _ROOM_ENTERED = re.compile(r"Irssi: \S+: Total of |Channel \S+: \d+ nick")
 _GAP = re.compile(r"Log opened |irc: disconnected from server|Now talking (?:in|on) [#&]")
 _OTHER_EVENT = re.compile(

@@ -3,7 +3,6 @@
 import re
 
 from veneer_adapters.logs import stamps
-from veneer_adapters.logs.dialect import PROSE
 from veneer_adapters.logs.irc_events import NO_MOVE, Events
 from veneer_adapters.logs.lines import ACTED, MODE_SIGNS, NOTED, SPOKEN, Entry, Line, Skipped
 
@@ -20,10 +19,7 @@ _NICK_LETTER = re.compile(r"[\w\[\]\\`^{}|]")
 class BracketedLog:
     """irssi, ZNC, HexChat, mIRC, The Lounge and plain logs: `<nick> text`, after a time stamp or none."""
 
-    prose = re.compile(
-        rf"(?:\x03\d\d)?+(?:{stamps.IRC} )?"  # mIRC logs each line's colour
-        rf"(?:<[ {MODE_SIGNS}]?+([^<>]{{1,80}}+)>[ \t]| ?\*[ \t]{_ACTOR}{NO_MOVE}){PROSE}"
-    )
+    speaker = rf" ?+(?:<[ {MODE_SIGNS}]?+([^<>]{{1,80}}+)>[ \t]| ?\*[ \t]{_ACTOR}{NO_MOVE})"
     continues = False
 
     def __init__(self, keeper: str) -> None:
@@ -59,12 +55,11 @@ class BracketedLog:
 class WeeChatLog:
     """Time, prefix and text, between tabs. The later lines of a message have neither time nor prefix."""
 
+    speaker = rf"\t(?: \*\t{_ACTOR}|[{MODE_SIGNS}]?+([^\t]{{1,80}}+)\t)"
     continues = True
 
     def __init__(self, stamp: str, keeper: str) -> None:
-        shape = stamps.shaped_like(stamp)
-        self.prose = re.compile(rf"{shape}\t(?: \*\t{_ACTOR}|[{MODE_SIGNS}]?+([^\t]{{1,80}}+)\t){PROSE}")
-        self._own_stamp = re.compile(shape)
+        self._own_stamp = re.compile(stamps.shaped_like(stamp))
         self._events = Events(keeper)
 
     @classmethod

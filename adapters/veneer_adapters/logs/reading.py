@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import chain
 
 from veneer_adapters.logs import element_json
-from veneer_adapters.logs.dialect import Dialect, visible
+from veneer_adapters.logs.dialect import Dialect, prose_after, visible
 from veneer_adapters.logs.element_text import ElementText
 from veneer_adapters.logs.irc_text import BracketedLog, WeeChatLog
 from veneer_adapters.logs.lines import NOTED, CutOff, Entry, Line, Names, Pause, Skipped
@@ -40,7 +40,7 @@ def read_log(blocks: Iterable[str], names: Names, familiar: Container[str] = ())
 
 
 class _Undecided:
-    prose = re.compile("(?!)")
+    speaker = "(?!)"
     continues = False
 
     def read(self, number: int, text: str) -> None:
@@ -57,20 +57,22 @@ class _TextLog:
         self._length = 0
 
     def entries(self, blocks: Iterable[str], number: int, familiar: Container[str]) -> Iterator[Entry]:
-        is_prose, passed, waiting = self._dialect.prose.match, "", self._lines
+        is_prose, passed, waiting = prose_after("", self._dialect.speaker).match, "", self._lines
         for block in blocks:
             lines = block.split("\n")
             unfinished = lines.pop()
             for raw in lines:
                 number += 1
-                if familiar and (prose := is_prose(raw)) and (nick := prose[prose.lastindex or 0]) in familiar:
+                if (prose := is_prose(raw)) and (nick := prose[prose.lastindex or 0]) in familiar:
                     if waiting:
                         yield from self._close()
                     if nick in familiar:  # handing a message on can change that
                         passed = raw
                         continue
                 yield from self._take(number, raw, passed)
-                is_prose, passed = self._dialect.prose.match, ""
+                passed = ""
+                if familiar and isinstance(self._open, Line):
+                    is_prose = prose_after(self._open.stamp, self._dialect.speaker).match
             if unfinished.strip():
                 yield from self._take(number + 1, unfinished, passed, whole=False)
             if not block:
