@@ -11,10 +11,11 @@ from veneer_macros.dice.faces import Faces
 from veneer_macros.errors import SetupError
 from veneer_macros.language.calls import Call, parse_call
 from veneer_macros.language.inline import INLINE, inline_call
+from veneer_macros.language.lines import lines_of
 from veneer_macros.language.words import Words
 from veneer_macros.messages import PREFIX_SYMBOLS, Message
 from veneer_macros.replies import plain
-from veneer_macros.session.directory import is_recording
+from veneer_macros.session.directory import recording_of
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Contact, Kin
 from veneer_macros.table import contacts, merging, recording, rights
@@ -51,10 +52,11 @@ def respond(
         )
     else:
         prefix = _prefix(table)
-        lines = list(_lines(clean(message.text), prefix))
-        _play_lines(table, [line for line in lines if line.startswith(prefix) or _may_roll(line)])
-        if is_recording(directory, message.network, message.room) and not (message.private or message.remote):
-            recorded = recording.keep_prose(sitting, lines, prefix)
+        if not message.lapsed:
+            lines = lines_of(message.text, prefix)
+            _play_lines(table, [line for line in lines if line.startswith(prefix) or _may_roll(line)])
+        if wanted := recording_of(directory, message.network, message.room):
+            recorded = recording.keep_prose(sitting, prefix, wanted.since)
     if sitting.outcome.replies or sitting.outcome.odds:
         return sitting.outcome
     if not recorded:
@@ -140,19 +142,3 @@ def _is_a_title(table: Table, text: str, call: Call) -> bool:
     if not (text.istitle() and text.replace(" ", "").isalpha()):
         return False
     return call.name not in ("check", "roll") or not table.game.fields.look(Words(call)).values
-
-
-def _lines(text: str, prefix: str) -> Iterator[str]:
-    """A line that starts with the prefix runs on while its braces are open."""
-    lines = iter(text.split("\n"))
-    for line in lines:
-        if (line := line.strip()).startswith(prefix):
-            gathered, open_braces = [line], line.count("{") - line.count("}")
-            if open_braces > 0 and not ((call := parse_call(line[len(prefix) :])) and "{" in call.rest):
-                open_braces = 0  # it is in the note
-            while open_braces > 0 and (more := next(lines, None)) is not None:
-                gathered.append(more)
-                open_braces += more.count("{") - more.count("}")
-            yield "\n".join(gathered)
-        else:
-            yield line

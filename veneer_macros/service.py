@@ -112,7 +112,7 @@ class Service:
 
     def _respond(self, session: Draft, book: Draft, message: Message) -> Outcome | None:
         now, throttle = time.time(), self._throttle
-        if throttle is None or not (message.file or engine.might_be_for_the_bot(message.text)):
+        if throttle is None or message.lapsed or not (message.file or engine.might_be_for_the_bot(message.text)):
             return engine.respond(session, book, message, self._registry, self._faces, now)
         person, sent = directory.identities_of(book, message.sender.identity)[0], message.sent or now
         if (verdict := throttle.judge(person, sent)) != "go":
@@ -145,7 +145,8 @@ class Service:
                     continue
                 answer = _answer(transaction, message, respond)
                 spent = answer.outcome is not None and (answer.outcome.ok or bool(answer.outcome.numbers))
-                for each in filter(None, (own_id, "" if message.deletes else edited_id)):
+                # A lapsed message leaves its id free for the notice that it was not run.
+                for each in filter(None, ("" if message.lapsed else own_id, "" if message.deletes else edited_id)):
                     transaction.mark_seen(each, spent)
                 answers.append(answer)
             self._note_recordings(links)
@@ -160,7 +161,7 @@ class Service:
 
 def may_be_a_command(message: Message) -> bool:
     text = arrivals.unwrapped(message).text if message.relayed else message.text
-    return bool(message.file) or engine.might_be_for_the_bot(text)
+    return not message.lapsed and (bool(message.file) or engine.might_be_for_the_bot(text))
 
 
 def _arrived(message: Message) -> Message:

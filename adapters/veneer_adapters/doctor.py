@@ -8,7 +8,7 @@ from functools import partial
 from veneer_adapters.config import Config
 from veneer_adapters.hub import Hub
 from veneer_adapters.networks import Builder, builders
-from veneer_macros.commands.registry import Registry, macro_files
+from veneer_macros.commands.registry import macro_files, mistakes_in
 from veneer_macros.errors import Mistakes, SetupError
 from veneer_macros.keeping.rooms import played_rooms
 from veneer_macros.service import Service
@@ -50,7 +50,7 @@ async def _store(config: Config) -> str:
 
 async def _macros(config: Config) -> str:
     files = macro_files(config.macros)
-    if mistakes := [*files.refresh(), *files.unknown_names(Registry().shelves.bundled)]:
+    if mistakes := mistakes_in(files):
         raise Mistakes(mistakes)
     return f"no mistakes in {counted(len(files.shelf), 'definition')}." if config.macros else "none are configured."
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import signal
 
@@ -54,6 +55,7 @@ async def _run(config: Config, service: Service, files: Library) -> None:
             from veneer_adapters.monitoring import monitored
 
             await extras.enter_async_context(monitored(config.monitoring, hub, duties))
+        _spare_the_collector()
         log.info("Keeping games in %s.", service.store.database.place)
         running = {asyncio.create_task(duty.run(), name=duty.name) for duty in duties}
         storing = asyncio.create_task(_keep_house(hub, files))
@@ -64,6 +66,12 @@ async def _run(config: Config, service: Service, files: Library) -> None:
                 task.cancel()
             await asyncio.gather(*running, storing, return_exceptions=True)
             hub.close()
+
+
+def _spare_the_collector() -> None:
+    """Modules live for ever, and a batch's objects die by their reference counts, so looking at either is waste."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 async def _keep_house(hub: Hub, files: Library) -> None:

@@ -47,3 +47,12 @@ def test_a_mistake_gets_its_cause_and_leaves_no_file(veneer, tmp_path):
         done = veneer(*arguments.split())
         assert (done.returncode, cause in done.stderr, done.stdout) == (2, True, ""), done.stderr
     assert set(tmp_path.iterdir()) == before
+
+
+@pytest.mark.usefixtures("played")
+def test_a_log_is_told_as_its_recorded_room_is(veneer):
+    from_log = veneer("run", EVENING, "--operator", "gm", "--seed", 2, "--format", "markdown").stdout
+    assert from_log.startswith("# evening\n\nThe Thin Veneer · dice rolled anew from a log\n")
+    assert from_log.partition("\n## ")[2] == veneer("export", "--db", "a.db").stdout.partition("\n## ")[2]
+    assert "#### Round 2" in from_log
+    assert "<title>evening</title>" in veneer("run", EVENING, "--format", "html").stdout

@@ -3,5 +3,19 @@
 import importlib
 import sys
 
-for name in sys.argv[1:] or ["dice", "fights", "macros"]:
+ALL = [
+    "dice",
+    "fairness",
+    "fights",
+    "macros",
+    "commands",
+    "scale",
+    "logs",
+    "irc_speed",
+    "irc_start",
+    "memory",
+    "matrix",
+]
+
+for name in sys.argv[1:] or ALL:
     importlib.import_module(f"tests.benchmarks.{name}").main()

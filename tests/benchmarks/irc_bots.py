@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from tests.benchmarks.irc_driver import NICK, Driver
-from tests.servers.irc import UNPRIVILEGED
+from tests.servers.programs import UNPRIVILEGED
 
 PEERS = ["sopel==8.0.4", "limnoria==2026.10.4"]
 

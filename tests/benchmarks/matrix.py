@@ -1,6 +1,6 @@
 """From a player's send to their reading the answer, on Synapse: `!roll` in `veneer serve`, beside a bare echo bot.
 
-The bots take turns message by message, each in its own process. Veneer is also on IRC, for the figure on memory.
+The bots take turns message by message, each in its own process.
 """
 
 import asyncio
@@ -16,7 +16,6 @@ import nio
 
 from tests.benchmarks.measure import show
 from tests.servers.bot import Bot
-from tests.servers.irc import Ngircd, running
 from tests.servers.matrix import PASSWORD, Synapse
 from tests.servers.matrix_adapter import EncryptingPlayer
 from tests.servers.waiting import eventually
@@ -52,11 +51,8 @@ async def round_trips(user, rooms_by_kind):
     return timings
 
 
-def start_veneer(server, account, irc, folder):
+def start_veneer(server, account, folder):
     config = f"""
-        [[irc]]
-        url = "{irc.url}"
-        channels = ["#tavern"]
         [[matrix]]
         homeserver = "{server.url}"
         user = "{account.id}"
@@ -74,21 +70,17 @@ def room_with(player, bot, encrypted):
     return room
 
 
-def megabytes(process):
-    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])) * 1024 / 1e6
-
-
 def spread(timings):
     return f"{median(timings) * 1000:.1f} ms (p95 {quantiles(timings, n=20)[-1] * 1000:.0f})"
 
 
 def main():
     with ExitStack() as stack:
-        folder, irc = Path(stack.enter_context(tempfile.TemporaryDirectory())), stack.enter_context(running(Ngircd))
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         server = Synapse(folder / "synapse")
         stack.callback(server.stop)
         player, ours, bare = server.user("ann"), server.user("veneer"), server.user("echo")
-        veneer = start_veneer(server, ours, irc, folder / "veneer")
+        veneer = start_veneer(server, ours, folder / "veneer")
         stack.callback(veneer.kill)
         login = [server.url, bare.id, bare.device, bare.token, folder]
         echo = stack.enter_context(subprocess.Popen([sys.executable, "-m", "tests.benchmarks.matrix_echo", *login]))
@@ -97,12 +89,7 @@ def main():
             kind: [room_with(player, bot, kind == "encrypted") for bot in (ours, bare)]
             for kind in ("plain", "encrypted")
         }
-        eventually(lambda: "#tavern" in veneer.log())
         for kind, (mine, theirs) in asyncio.run(round_trips(player, rooms)).items():
             detail = f"{spread(mine)} beside {spread(theirs)}, medians of {len(mine)}"
             title = f"Matrix round trip, {kind}, beside a bare echo bot"
             show(title, median(mine) / median(theirs), "1.15 or less", detail)
-        print(
-            f"Resident memory of serve, on IRC and Matrix: {megabytes(veneer.process):.0f} MB "
-            f"(goal: under 150; the echo bot has {megabytes(echo):.0f} MB)"
-        )

@@ -4,9 +4,13 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tests.benchmarks.measure import best_of, show
 from veneer_macros.messages import Member, Message
 from veneer_macros.service import Service
+from veneer_macros.store.codec import written
+from veneer_macros.store.statements import WRITE_ENTRY
 from veneer_macros.store.store import Store
 
 A_COMMIT = 50
@@ -34,9 +38,22 @@ def table(path, rooms=1, sheets=2, history=0):
         said(room, player, f"!check persuade vs insight @p{(player + 1) % sheets}")
         for room, player in (seats[number % len(seats)] for number in range(A_ROUND))
     ]
-    for _ in range(history // A_ROUND):
-        play(service, checks, 1000)
+    if history:
+        lengthen(service, checks, history)
     return service, checks
+
+
+def lengthen(service, checks, entries):
+    """Playing them all would take minutes, so one real entry is copied."""
+    play(service, checks[:1])
+    with service.store.transaction() as transaction:
+        transaction.open_sessions(["net #0"])
+        session = transaction.sessions["net #0"]
+        (entry,) = session.entries(session.last_number, 1)
+        for start in range(entry.number + 1, entries + 1, A_ROUND):
+            numbers = range(start, min(start + A_ROUND, entries + 1))
+            transaction.sql.write(WRITE_ENTRY, [(session.id, n, written(replace(entry, number=n))) for n in numbers])
+        session.rewritten(entries)
 
 
 def main():

@@ -19,6 +19,7 @@ PREPARED = {
     **dict.fromkeys(["accept", "decline"], (CHALLENGED,)),
     **dict.fromkeys(["secret", "blind"], (NAMED,)),
     "reveal": [NAMED, ("bob", "!secret roll d6")],
+    "export": [("gm", "!scene The Gate")],
     "adjust": [("gm", "!counter hp 9")],
 }
 

@@ -56,7 +56,8 @@ def exported(room, form="csv", npcs=True):
         "Our party, by name;;;;\n;;;;\n" + CLEAN.replace(",", ";").replace("\n", ";\n;;;;\n"),
         CLEAN.replace(",", " , "),
         CLEAN.replace("Guard", "\x1b[1;32mGuard\x1b[0m"),
-        "#,Name,Character,AGI,Melee (Brawn),Armor:,Notes\n1,ann,Ásha,+2,1.00,Light,owes 5\n2,NPC,Guard,−1,3.0E+00,HEAVY,\n",
+        "#,Name,Character,AGI,Melee (Brawn),Armor:,Notes\n"
+        "1,ann,Ásha,+2,1.00,Light,owes 5\n2,NPC,Guard,−1,3.0E+00,HEAVY,\n",
         '[{"Name": "Ásha", "player": "ann", "agi": "+2", "melee_brawn": 1.0, "armor": "light"},'
         '{"Name": "Guard", "player": null, "agi": -1, "melee_brawn": 3, "armor": "heavy"}]',
     ],

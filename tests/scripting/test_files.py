@@ -3,7 +3,7 @@ import tracemalloc
 import pytest
 
 from tests.playing import Room
-from veneer_macros.commands.registry import COMMAND_NAMES, Registry, macro_files
+from veneer_macros.commands.registry import COMMAND_NAMES, Registry, macro_files, mistakes_in
 from veneer_macros.scripting.library import bundled_folder
 
 SOURCE = (
@@ -13,7 +13,7 @@ SOURCE = (
 
 def mistakes(path):
     files = macro_files([path])
-    found = [*files.refresh(), *files.unknown_names(Registry().shelves.bundled)]
+    found = mistakes_in(files)
     return [each.removeprefix(f"{path}/") for each in found]
 
 

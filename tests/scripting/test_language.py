@@ -250,3 +250,8 @@ def test_any_text_runs_or_is_refused(bodies):
         ):
             said = room.send("ann", typed)
             assert said is None or said.text or said.private
+
+
+def test_a_flood_of_other_commands_does_not_bury_a_die(room):
+    room.ann("!macro bury { repeat 30 { chars }; roll d1000; repeat 30 { chars } }")
+    assert "[987]" in room.ann("!bury", 987)

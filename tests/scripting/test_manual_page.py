@@ -7,7 +7,7 @@ import pytest
 
 from tests.playing import Room
 from veneer_adapters.logs.lines import read_line
-from veneer_macros.commands.registry import Registry, macro_files
+from veneer_macros.commands.registry import macro_files, mistakes_in
 from veneer_macros.dice.faces import seeded_faces
 
 PAGE = (Path(__file__).parents[2] / "docs/macros.md").read_text(encoding="utf-8")
@@ -31,7 +31,7 @@ def test_the_file_example(tmp_path):
     [source] = blocks("macros")
     (tmp_path / "heist.macros").write_text(source)
     files = macro_files([tmp_path])
-    assert files.refresh() + list(files.unknown_names(Registry().shelves.bundled)) == []
+    assert mistakes_in(files) == []
     room = Room(macros=files)
     room.gm("!game freeform\n!npc Vault, firewall 5")
     room.ann("!new Vex, hacking 2")

@@ -1,7 +1,6 @@
 """Real IRC servers on free loopback ports: InspIRCd with Atheme for IRCv3, and ngIRCd as an old network."""
 
 import os
-import shutil
 import socket
 import subprocess
 import tempfile
@@ -12,17 +11,8 @@ import pytest
 
 from tests.servers.irc_client import Client
 from tests.servers.irc_configs import atheme_config, inspircd_config, ngircd_config
+from tests.servers.programs import UNPRIVILEGED, program
 from tests.servers.waiting import eventually, free_port
-
-# The daemons refuse to run as root.
-UNPRIVILEGED = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
-
-
-def program(name):
-    if found := shutil.which(name) or shutil.which(name, path="/usr/sbin:/usr/local/sbin"):
-        return found
-    advice = f"{name} is missing: apt-get install --no-install-recommends inspircd atheme-services ngircd openssl"
-    return pytest.fail(advice) if os.environ.get("CI") else pytest.skip(advice)
 
 
 def listening(port):

@@ -28,8 +28,8 @@ def test_the_migrations_build_the_schema_that_new_stores_get(database):
     ],
 )
 def test_a_store_that_is_not_for_this_release_is_refused_untouched(database, change, cause):
-    with closing(Store(database)) as store, store.begin() as connection:
-        connection.exec_driver_sql(change)
+    with closing(Store(database)) as store, store.transaction():
+        store.connection.exec_driver_sql(change)
     contents = dump if "://" in database else lambda path: Path(path).read_bytes()
     before = contents(database)
     with pytest.raises(SetupError, match=cause):

@@ -201,3 +201,12 @@ def test_a_gm_gets_the_page_where_files_can_be_sent(room, monkeypatch):
     room.gm("!export scene")
     room.takes_files = False
     assert "veneer export" in room.refuses("gm", "!export")
+
+
+def test_a_backlog_records_nothing_from_before_the_start_and_rolls_nothing_that_lapsed(room):
+    gm = Member("m:gm", "gm", operator=True)
+    backlog = [("!log start", 20, False), ("earlier", 19, False), *[("later [[d6]]", 21, True)] * 2]
+    answers = room.service.handle(
+        [Message("local", "tavern", gm, text, text, sent=at, lapsed=old) for text, at, old in backlog]
+    )
+    assert (kept(room), answers[2].outcome) == (["later [[d6]]"], None)

@@ -27,13 +27,13 @@ def new(table: Table, words: Words) -> None:
         return table.say("Fill this in: ", sample, " (", table.typed("rules sheets"), " lists the fields)")
     character = roster.create(table, roster.read_new_name(table, words, "new Asha"), table.person)
     assignments = sheets.read_assignments(table, words, character)
-    sheets.assign(table, character, assignments)
+    remark = table.game.remark(table, character, sheets.assign(table, character, assignments))
     roster.switch_to(table, character)
     table.results.append({"name": character.name})
     if not table.in_macro:  # a later step could fail, and the code would be spent unseen
         links.offer_claim_code(table)
     given = spans(": ", sheets.word_assignments(assignments)) if assignments else []
-    return table.say("now playing ", name(character.name), given, ".")
+    return table.say("now playing ", name(character.name), given, ".", remark)
 
 
 @command(
@@ -49,10 +49,11 @@ def set_fields(table: Table, words: Words) -> None:
     assignments = sheets.read_assignments(table, words, character)
     if not assignments:
         raise Refusal("Say what to set.", example=f"set {table.game.sample_sheet.partition(' ')[2]}")
-    sheets.assign(table, character, assignments)
+    changed = sheets.assign(table, character, assignments)
     table.results.append({"name": character.name})
     old = character if character.owner else None  # an NPC's earlier numbers are not the room's to read
-    table.say(name(character.name), "'s ", sheets.word_assignments(assignments, old), ".")
+    remark = table.game.remark(table, old, changed) if old else []
+    table.say(name(character.name), "'s ", sheets.word_assignments(assignments, old), ".", remark)
 
 
 def _whose_sheet(table: Table, words: Words) -> Character:

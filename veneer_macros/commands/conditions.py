@@ -60,6 +60,8 @@ def _read_label(words: Words, example: str) -> str:
 
 def counter_key(table: Table, bearer: Character, label: str) -> str:
     key = re.sub(r"[ -]+", "_", fold(label))
+    if not table.game.fields.names and fold(label) in bearer.sheet:
+        raise Refusal(quote(key), " is a number on the sheet. Take it off first.", example=f"set {fold(label)} off")
     if not re.fullmatch(r"[^\W\d]\w*", key) or key == "name" or key in table.game.facts(bearer, table.settings):
         raise Refusal(quote(key), " cannot name a counter. Use letters and digits, and no name that the sheet has.")
     return key

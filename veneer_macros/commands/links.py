@@ -147,7 +147,7 @@ def _join_rooms(table: Table, code: Code) -> None:
     recorded = " That game is being recorded, so everything said here is now kept too."
     table.say(
         "The rooms are linked: they now share one game, and both see every roll.",
-        recorded if directory.is_recording(book, *here) else "",
+        recorded if directory.recording_of(book, *here) else "",
     )
 
 

@@ -28,14 +28,15 @@ def log(table: Table, words: Words) -> None:
     wish = words.keyword(("start", "on", "stop", "off"))
     if words.more():
         raise words.unexpected("log start")
-    is_on = directory.is_recording(book, message.network, message.room)
+    is_on = directory.recording_of(book, message.network, message.room) is not None
     if wish:
         rights.require_gm(table, "start or stop recording")
     if wish is None or is_on == (wish in ("start", "on")):
         return table.say("Everything said here is being recorded." if is_on else "Only commands are kept here.")
     if message.private:
         raise Refusal("A private chat is never recorded.")
-    book.write(Recording, directory.session_of(book, message.network, message.room), None if is_on else Recording())
+    session = directory.session_of(book, message.network, message.room)
+    book.write(Recording, session, None if is_on else Recording(message.sent or 0))
     table.entry.undoable = "no"
     if is_on:
         return table.say("Recording has stopped. From now on only commands are kept.")

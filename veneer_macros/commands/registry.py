@@ -71,6 +71,11 @@ def macro_files(paths: Sequence[Path] = ()) -> Library:
     return Library(paths, COMMAND_NAMES)
 
 
+def mistakes_in(files: Library) -> list[str]:
+    """All that can be found without running anything."""
+    return [*files.refresh(), *files.doubtful(Registry().shelves.bundled)]
+
+
 class Registry:
     def __init__(self, files: Library | None = None) -> None:
         self.games: Mapping[str, Game] = {game.key: game for game in GAMES}

@@ -22,8 +22,9 @@ from sqlalchemy import Connection, MetaData, Table, select
 from veneer_macros.errors import SetupError
 from veneer_macros.keeping.output import new_file
 from veneer_macros.store import migrations, schema, statements
-from veneer_macros.store.database import connected, require_no_bot
+from veneer_macros.store.database import Database, connected, require_no_bot
 from veneer_macros.store.sqlite import copy_database
+from veneer_macros.store.statements import Runner
 
 ROWS_AT_ONCE = 2000
 _MANIFEST = "backup.json"
@@ -127,7 +128,7 @@ def restore(address: str, keys: Path, file: Path, replace: bool = False) -> Rest
                 if name not in _LEFT_OUT:
                     _load(connection, table, archive, manifest.rows[name])
             migrations.upgrade(connection)
-            _mark_restored(connection)
+            _mark_restored(database, connection)
             kept = [account for account in manifest.accounts if not _restore_keys(archive, account, keys)]
     return Restored(manifest, replaced, kept)
 
@@ -142,10 +143,12 @@ def _load(connection: Connection, table: Table, archive: ZipFile, expected: int)
         raise BadZipFile
 
 
-def _mark_restored(connection: Connection) -> None:
+def _mark_restored(database: Database, connection: Connection) -> None:
     """A network that can replay what was said since the backup must not: it was answered once already."""
-    for network in connection.scalars(select(schema.notes.c.network).distinct()).all():
-        connection.execute(statements.WRITE_NOTE, {"network": network, "key": "restored", "value": str(time.time())})
+    networks = connection.scalars(select(schema.notes.c.network).distinct()).all()
+    Runner(database, connection).write(
+        statements.WRITE_NOTE, [(each, "restored", str(time.time())) for each in networks]
+    )
 
 
 def _restore_keys(archive: ZipFile, account: str, keys: Path) -> bool:

@@ -40,6 +40,7 @@ from veneer_macros.session.journal import Entry
 from veneer_macros.store import codec, schema, statements
 from veneer_macros.store.database import require_no_bot
 from veneer_macros.store.store import Store
+from veneer_macros.store.transaction import Transaction
 from veneer_macros.table.table import Table
 from veneer_macros.text import fold, listed
 
@@ -87,7 +88,7 @@ def erase(store: Store, person: Person) -> None:
             transaction.sessions[session].accept(draft)
         _forget_links(book, person.identities)
         transaction.sessions[directory.DIRECTORY].accept(book)
-        _scrub_notes(store, person.identities)
+        _scrub_notes(store, transaction, person.identities)
         outbox = schema.outbox.c
         for identity in person.identities:
             theirs = outbox.body.contains(msgspec.json.encode(identity).decode(), autoescape=True)
@@ -180,7 +181,7 @@ def _forget_links(book: Draft, identities: Collection[str]) -> None:
             book.delete(Issued, key)
 
 
-def _scrub_notes(store: Store, identities: Collection[str]) -> None:
+def _scrub_notes(store: Store, transaction: Transaction, identities: Collection[str]) -> None:
     """Adapters keep JSON, in which a person appears as an identity or the end of one, such as an address."""
     traces = {each.split(":", count)[-1] for each in identities for count in (0, 1, 3) if "@" in each or not count}
 
@@ -198,4 +199,4 @@ def _scrub_notes(store: Store, identities: Collection[str]) -> None:
     for note in store.connection.execute(select(schema.notes)).mappings().all():
         if any(each in note["value"] for each in traces):
             value = msgspec.json.encode(scrubbed(msgspec.json.decode(note["value"]))).decode()
-            store.connection.execute(statements.WRITE_NOTE, {**note, "value": value})
+            transaction.sql.write(statements.WRITE_NOTE, [(note["network"], note["key"], value)])

@@ -4,12 +4,13 @@ Links stay behind. They reach beyond the room, so a file that could make them co
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, Executable, delete, select
+from sqlalchemy import delete, select
 
 from veneer_macros.errors import SetupError
 from veneer_macros.keeping.rooms import label, reading
@@ -90,20 +91,15 @@ def import_game(
         for table in (schema.entities, schema.journal):
             connection.execute(delete(table).where(table.c.session == session))
         rows = _rows(session, header, lines, file)
-        while chunk := list(islice(rows, ROWS_A_WRITE)):
-            _write(connection, chunk)
-        transaction.rewritten(session, header.entries)
-
-
-def _write(connection: Connection, chunk: list[tuple[Executable, dict[str, object]]]) -> None:
-    for statement in (statements.WRITE_ENTITY, statements.WRITE_ENTRY):
-        if rows := [row for its_own, row in chunk if its_own is statement]:
-            connection.execute(statement, rows)
+        for statement, run in groupby(rows, itemgetter(0)):
+            while chunk := [row for _, row in islice(run, ROWS_A_WRITE)]:
+                transaction.sql.write(statement, chunk)
+        opened.rewritten(header.entries)
 
 
 def _rows(
     session: str, header: Header, lines: Iterable[tuple[int, str]], file: object
-) -> Iterator[tuple[Executable, dict[str, object]]]:
+) -> Iterator[tuple[statements.Statement, tuple[object, ...]]]:
     read, entries, ended = msgspec.json.Decoder(_Stored | _Journaled | _End).decode, 0, False
     for count, (number, line) in enumerate(lines):
         try:
@@ -112,10 +108,10 @@ def _rows(
             raise SetupError(f"{file} is damaged at line {number}: {error}. Nothing was imported.") from None
         if isinstance(record, _Stored):
             kind, body = codec.kind_name(type(record.entity)), codec.written(record.entity)
-            yield statements.WRITE_ENTITY, {"session": session, "kind": kind, "key": record.key, "body": body}
+            yield statements.WRITE_ENTITY, (session, kind, record.key, body)
         elif isinstance(record, _Journaled) and record.entry.number == entries + 1:
             entries += 1
-            yield statements.WRITE_ENTRY, {"session": session, "number": entries, "body": codec.written(record.entry)}
+            yield statements.WRITE_ENTRY, (session, entries, codec.written(record.entry))
         ended = record == _End(count) and entries == header.entries
     if not ended:
         raise SetupError(f"{file} is cut off, or has lines missing or added. Export it again; nothing was imported.")

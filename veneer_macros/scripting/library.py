@@ -113,7 +113,7 @@ class Library:
         self.shelf = self._shelved()
         return [mistake for mistake in self._mistakes() if mistake not in known]
 
-    def unknown_names(self, bundled: Shelf) -> Iterator[str]:
+    def doubtful(self, bundled: Shelf) -> Iterator[str]:
         """Commands, tables, arguments, skills and facts. Not fatal to loading: a file may count on a room's macros."""
         latest = bundled | {
             key: each for loaded in self._files.values() for key, each in _shelf_of(loaded.file).items()

@@ -51,8 +51,8 @@ def move_room(directory: Draft, old: Address, new: Address) -> None:
     directory.put(own_session(*new), RoomLink(session))
 
 
-def is_recording(directory: Draft, network: str, room: str) -> bool:
-    return directory.get(Recording, session_of(directory, network, room)) is not None
+def recording_of(directory: Draft, network: str, room: str) -> Recording | None:
+    return directory.get(Recording, session_of(directory, network, room))
 
 
 def recorded_rooms(directory: Draft) -> frozenset[Address]:

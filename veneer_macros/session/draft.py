@@ -12,6 +12,7 @@ Key = tuple[type[Entity], str]
 
 class View(Protocol):
     last_number: int
+    known: dict[Key, Entity | None]  # what `get` has already found, as a short cut
 
     def get(self, key: Key) -> Entity | None: ...
 
@@ -33,8 +34,13 @@ class Draft:
         self._log: list[tuple[Key, Entity | None]] = []
 
     def get(self, kind: type[E], key: str = "") -> E | None:
-        address = (kind, key)
-        return cast("E | None", self.writes[address] if address in self.writes else self.view.get(address))
+        # The hottest function of all, so it spares itself even the call to `cast`.
+        if self.writes and (kind, key) in self.writes:
+            return self.writes[kind, key]  # type: ignore[return-value]
+        try:
+            return self.view.known[kind, key]  # type: ignore[return-value]
+        except KeyError:
+            return self.view.get((kind, key))  # type: ignore[return-value]
 
     def put(self, key: str, entity: Entity) -> None:
         self.write(type(entity), key, entity)

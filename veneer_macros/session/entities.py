@@ -241,6 +241,7 @@ class Recording(Entity, frozen=True):
     """By session: its prose is being kept."""
 
     journaled = False
+    since: float = 0  # by the clock of `Message.sent`, since a network may hand over earlier chat again
 
 
 CodeKind: TypeAlias = Literal["person", "room", "claim"]

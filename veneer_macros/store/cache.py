@@ -13,32 +13,34 @@ MOST_ENTITIES = 200_000
 MOST_IN_A_SESSION = 40_000
 
 
-class _Cached(Struct):
+class Cached(Struct):
     version: int
     known: Known = {}
     weight: int = 0
 
+    def void(self) -> None:
+        self.version = -1
+
 
 class Cache:
     def __init__(self) -> None:
-        self._sessions: OrderedDict[str, _Cached] = OrderedDict()
+        self._sessions: OrderedDict[str, Cached] = OrderedDict()
         self._weight = 0
         self.surprised = False  # a session was not as this process left it
 
-    def of(self, session: str, version: int) -> Known:
+    def of(self, session: str, version: int) -> Cached:
         cached = self._sessions.get(session)
         if cached is None:
-            cached = self._sessions[session] = _Cached(0)
+            cached = self._sessions[session] = Cached(0)
         if cached.version != version or len(cached.known) > MOST_IN_A_SESSION:
             self.surprised = True
             cached.version, cached.known = version, {}
         self._sessions.move_to_end(session)
-        return cached.known
+        return cached
 
-    def advance(self, session: str, version: int, writes: Known) -> None:
+    def advance(self, session: str, version: int) -> None:
         cached = self._sessions[session]
         cached.version = version
-        cached.known |= writes
         self._weight += len(cached.known) + 1 - cached.weight
         cached.weight = len(cached.known) + 1
 

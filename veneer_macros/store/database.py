@@ -6,9 +6,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, event
+from sqlalchemy.engine import ExceptionContext
 
-from veneer_macros.errors import SetupError
+from veneer_macros.errors import SetupError, StoreUnavailable
 
 SQLITE_URL = "sqlite:///"
 SERVING = "serving"
@@ -34,6 +35,9 @@ class Database(Protocol):
     def lost_claims(self, connection: Connection) -> frozenset[str]:
         """Those that another process took while the connection was down."""
 
+    def name_failure(self, error: BaseException) -> StoreUnavailable | None:
+        """For a driver's error that blames the database, and not what was being stored."""
+
     def before_migration(self, revision: str) -> None: ...
 
     def accepted(self, connection: Connection) -> None:
@@ -57,8 +61,14 @@ def sqlite_path(address: str) -> Path | None:
 
 @contextmanager
 def connected(address: str | None) -> Iterator[tuple[Database, Connection]]:
-    with closing(_database_at(address)) as database, database.engine.connect() as connection:
-        yield database, connection
+    with closing(_database_at(address)) as database:
+
+        def translate(context: ExceptionContext) -> StoreUnavailable | None:
+            return database.name_failure(context.original_exception)
+
+        event.listen(database.engine, "handle_error", translate, retval=True)
+        with database.engine.connect() as connection:
+            yield database, connection
 
 
 def require_no_bot(database: Database, connection: Connection, work: str) -> None:

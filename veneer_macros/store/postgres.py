@@ -6,8 +6,7 @@ from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from sqlalchemy import Connection, NullPool, create_engine, event, text
-from sqlalchemy.engine import ExceptionContext
+from sqlalchemy import Connection, NullPool, create_engine, text
 
 from veneer_macros.errors import Conflict, SetupError, StoreUnavailable
 
@@ -55,9 +54,8 @@ class Postgres:
         self._lost: frozenset[str] = frozenset()
         self.place = f"postgresql://{given.get('host', '')}/{given.get('dbname', '')}"
         self.engine = create_engine(
-            "postgresql+psycopg://", creator=self._open, poolclass=NullPool, hide_parameters=True
+            "postgresql+psycopg://", creator=self._open, poolclass=NullPool, hide_parameters=True, paramstyle="format"
         )
-        event.listen(self.engine, "handle_error", self._name_failure, retval=True)
 
     def begin(self, connection: Connection, writing: bool) -> None:
         if not writing:
@@ -86,6 +84,21 @@ class Postgres:
         if connection.invalidated:
             connection.begin().rollback()  # connects again
         return self._lost
+
+    def name_failure(self, error: BaseException) -> StoreUnavailable | None:
+        if not isinstance(error, psycopg.Error):
+            return None
+        state = error.sqlstate
+        if state and state.startswith("40"):
+            return Conflict(f"Two processes wanted the same rooms in {self.place}.")
+        if (
+            state.startswith(_OUTAGES)
+            if state
+            else isinstance(error, psycopg.OperationalError | psycopg.InterfaceError)
+        ):
+            cause = str(error).partition("\n")[0].rstrip(".")
+            return StoreUnavailable(f"Cannot use the store {self.place}: {cause}. Check the server and the URL.")
+        return None
 
     def before_migration(self, revision: str) -> None:
         """A migration is one transaction here, so one that fails leaves nothing behind."""
@@ -119,16 +132,3 @@ class Postgres:
                 self._lost |= {name}
         raw.commit()
         return raw
-
-    def _name_failure(self, context: ExceptionContext) -> StoreUnavailable | None:
-        error = context.original_exception
-        if not isinstance(error, psycopg.Error):
-            return None
-        if (error.sqlstate or "").startswith("40"):
-            return Conflict(f"Two processes wanted the same rooms in {self.place}.")
-        if context.is_disconnect or (
-            error.sqlstate.startswith(_OUTAGES) if error.sqlstate else isinstance(error, psycopg.OperationalError)
-        ):
-            cause = str(error).partition("\n")[0].rstrip(".")
-            return StoreUnavailable(f"Cannot use the store {self.place}: {cause}. Check the server and the URL.")
-        return None

@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
-from sqlalchemy import Connection, StaticPool, create_engine, event
-from sqlalchemy.engine import ExceptionContext
-from sqlalchemy.exc import DatabaseError, InterfaceError, OperationalError
+from sqlalchemy import Connection, StaticPool, create_engine
 
 from veneer_macros.errors import SetupError, StoreUnavailable
 
@@ -48,10 +46,12 @@ class Sqlite:
         if path is not None:
             create_privately(path)
         self.engine = create_engine("sqlite://", creator=self._open, poolclass=StaticPool, hide_parameters=True)
-        event.listen(self.engine, "handle_error", self._name_failure, retval=True)
 
     def begin(self, connection: Connection, writing: bool) -> None:
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+        try:
+            connection.connection.cursor().execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+        except sqlite3.Error as error:
+            raise self.name_failure(error) or error from None
 
     def lock(self, connection: Connection, names: list[str]) -> None:
         """`begin` has locked everything."""
@@ -82,6 +82,13 @@ class Sqlite:
     def lost_claims(self, connection: Connection) -> frozenset[str]:
         return frozenset()
 
+    def name_failure(self, error: BaseException) -> StoreUnavailable | None:
+        if isinstance(error, sqlite3.OperationalError) or type(error) is sqlite3.DatabaseError:
+            return StoreUnavailable(
+                f"Cannot use the store {self.place}: {error}. Check the file, its disk and its rights."
+            )
+        return None
+
     def before_migration(self, revision: str) -> None:
         if self._path is not None:
             copy_database(self._path, Path(f"{self._path}.format-{revision}"))
@@ -106,12 +113,3 @@ class Sqlite:
         raw = sqlite3.connect(path or "", timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         raw.execute(f"PRAGMA synchronous={'FULL' if path else 'OFF'}")
         return raw
-
-    def _name_failure(self, context: ExceptionContext) -> StoreUnavailable | None:
-        error = context.sqlalchemy_exception
-        if isinstance(error, OperationalError | InterfaceError) or type(error) is DatabaseError:
-            cause = str(context.original_exception).partition("\n")[0]
-            return StoreUnavailable(
-                f"Cannot use the store {self.place}: {cause}. Check the file, its disk and its rights."
-            )
-        return None

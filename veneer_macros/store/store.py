@@ -8,12 +8,13 @@ from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
-from sqlalchemy import Connection, Executable
+from sqlalchemy import Executable
 
 from veneer_macros.messages import Letter
 from veneer_macros.store import codec, migrations, statements
 from veneer_macros.store.cache import Cache
 from veneer_macros.store.database import connected
+from veneer_macros.store.statements import Statement
 from veneer_macros.store.transaction import Transaction
 
 
@@ -31,14 +32,9 @@ class Store:
         self._opened.close()
 
     @contextmanager
-    def begin(self, writing: bool = True) -> Iterator[Connection]:
+    def transaction(self, writing: bool = True) -> Iterator[Transaction]:
         with self.connection.begin():
             self.database.begin(self.connection, writing)
-            yield self.connection
-
-    @contextmanager
-    def transaction(self, writing: bool = True) -> Iterator[Transaction]:
-        with self.begin(writing):
             transaction = Transaction(self.database, self.connection, self._cache)
             yield transaction
             transaction.write()
@@ -64,33 +60,34 @@ class Store:
 
     def sessions(self) -> dict[str, int]:
         """Each one's id, and the length of its journal."""
-        with self.begin(writing=False) as connection:
-            return {row.id: row.last_number for row in connection.execute(statements.LIST_SESSIONS)}
+        return dict(self._read(statements.LIST_SESSIONS))
 
     def waiting_letters(self, network: str, known: Container[tuple[str, int]] = ()) -> list[Letter]:
         """Oldest first. Within a session the order is by serial, whatever the clock did."""
-        with self.begin(writing=False) as connection:
-            letters = [
-                replace(codec.read_letter(body), batch=batch)
-                for session, serial, body, batch in connection.execute(statements.READ_LETTERS, {"network": network})
-                if (session, serial) not in known
-            ]
+        letters = [
+            replace(codec.read_letter(body), batch=batch)
+            for session, serial, _, batch, body in self._read(statements.READ_LETTERS, network)
+            if (session, serial) not in known
+        ]
         sessions = [list(run) for _, run in groupby(letters, attrgetter("session"))]
         return list(heapq.merge(*sessions, key=attrgetter("written")))
 
     def freeze_letters(self, letters: Sequence[Letter], batch: str | None) -> None:
-        rows = [{"of_session": letter.session, "of_serial": letter.serial, "new_batch": batch} for letter in letters]
-        with self.begin() as connection:
-            connection.execute(statements.FREEZE_LETTER, rows)
+        self._write(statements.FREEZE_LETTER, [(batch, letter.session, letter.serial) for letter in letters])
 
     def recall(self, network: str, key: str) -> str | None:
-        with self.begin(writing=False) as connection:
-            value: str | None = connection.scalar(statements.READ_NOTE, {"network": network, "key": key})
-        return value
+        return next((value for (value,) in self._read(statements.READ_NOTE, network, key)), None)
 
     def remember(self, network: str, key: str, value: str | None) -> None:
-        with self.begin() as connection:
-            if value is None:
-                connection.execute(statements.DELETE_NOTE, {"network": network, "key": key})
-            else:
-                connection.execute(statements.WRITE_NOTE, {"network": network, "key": key, "value": value})
+        if value is None:
+            self._write(statements.DELETE_NOTE, [(network, key)])
+        else:
+            self._write(statements.WRITE_NOTE, [(network, key, value)])
+
+    def _read(self, statement: Statement, *values: object) -> Sequence[Any]:
+        with self.transaction(writing=False) as transaction:
+            return transaction.sql.rows(statement, *values)
+
+    def _write(self, statement: Statement, rows: Sequence[tuple[object, ...]]) -> None:
+        with self.transaction() as transaction:
+            transaction.sql.write(statement, rows)

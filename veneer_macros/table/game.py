@@ -89,6 +89,8 @@ class Game:
     details: Mapping[str, str]
     """Further topics, too many to list: one a skill."""
     combat: Combat
+    remark: Callable[["Table", Character, Character], list[Span]] = lambda _table, _before, _after: []
+    """What a player should know after a change to their sheet, such as what follows from it."""
     rebuild_follower: Callable[[Character], list[str]] = lambda _follower: []
     """The commands that make a follower again."""
     flags: Collection[str] = ()

@@ -3,6 +3,7 @@
 import re
 
 from veneer_macros import limits
+from veneer_macros.language.lines import prose_in
 from veneer_macros.session import prose
 from veneer_macros.session.entities import Prose
 from veneer_macros.table.table import Sitting
@@ -11,24 +12,20 @@ from veneer_macros.text import fold, shorten
 _PILL = re.compile(r"@([^\s:@]{1,255}:[\w.:-]{0,254}\w)")
 
 
-def story_text(lines: list[str], prefix: str) -> str:
-    """Commands are no part of the story, whichever bot they are for; some hold codes."""
-    command = re.compile(rf"{re.escape(prefix)}[^\W\d_]")
-    return "\n".join(line for line in lines if not command.match(line)).strip()
-
-
-def keep_prose(sitting: Sitting, lines: list[str], prefix: str) -> bool:
+def keep_prose(sitting: Sitting, prefix: str, since: float) -> bool:
     """Says whether anything was kept."""
     message, session, speaker = sitting.message, sitting.session, sitting.speaker
+    if message.private or message.remote or (message.sent or since) < since:
+        return False
 
     def named(pill: re.Match[str]) -> str:
         members = message.roster(fold(pill[1]))
         return members[0].name if members else pill[0]
 
-    text = _PILL.sub(named, shorten(story_text(lines, prefix), limits.CHARACTERS.most))
+    text = _PILL.sub(named, shorten(prose_in(message.text, prefix), limits.CHARACTERS.most))
     if message.edits:
         return prose.amend(session, None if message.deletes else speaker.person, message.edits, text)
-    if text:
+    if text and not (message.lapsed and message.id and prose.amend(session, speaker.person, message.id, text)):
         rolls, at = len(sitting.outcome.numbers), message.sent or sitting.now
         after = session.last_number - rolls
         prose.add(

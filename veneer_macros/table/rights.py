@@ -95,7 +95,7 @@ def bound_by_budgets(table: "Table", character: Character) -> bool:
 
 def require_lifting(table: "Table", effect: Effect) -> None:
     if effect.by_gm:
-        require_gm(table, "lift or change an effect that a GM gave")
+        require_gm(table, f"lift or change an effect that {'an opponent caused' if effect.source else 'a GM gave'}")
 
 
 def require_lowering(table: "Table", foe: Character, turn_holder: Character | None) -> None:

@@ -105,9 +105,10 @@ class Table:
 
     def say(self, *pieces: Piece, by: Character | None = None) -> None:
         """Add to the reply. It must show the dice drawn since the last call."""
-        mark = self.session.mark()
-        self._parts.append(Part(spans(*pieces), by.name if by else "", mark != self._mark_said))
-        self._throws_shown, self._mark_said = len(self.cup.throws), mark
+        mark, throws = self.session.mark(), len(self.cup.throws)
+        actor = by.name if by else ""
+        self._parts.append(Part(spans(*pieces), actor, mark != self._mark_said, throws > self._throws_shown))
+        self._throws_shown, self._mark_said = throws, mark
 
     def say_more(self, *pieces: Piece) -> None:
         """Carry on from the last thing said."""

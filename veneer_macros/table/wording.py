@@ -18,6 +18,7 @@ class Part(Struct):
     spans: list[Span]
     actor: str = ""
     changed_the_game: bool = False
+    drew_dice: bool = False
 
 
 def saying(macro_name: str, words: Span) -> list[Span]:
@@ -25,10 +26,10 @@ def saying(macro_name: str, words: Span) -> list[Span]:
 
 
 def _shortened(parts: list[Part]) -> list[Part]:
-    """The last two, the changes, then commands before sayings: a flood of words must not bury a die or a change."""
+    """The last two, the changes, then dice, with sayings last: a flood of words must not bury a die or a change."""
     changes = [place for place, part in enumerate(parts) if part.changed_the_game][:CHANGES_SHOWN]
-    commands_first = sorted(range(len(parts) - 2), key=lambda place: parts[place].spans[1:2] == [_SAYS])
-    kept = sorted({*commands_first[: PARTS_SHOWN - 2], *changes, len(parts) - 2, len(parts) - 1})
+    ranked = sorted(range(len(parts) - 2), key=lambda at: (not parts[at].drew_dice, parts[at].spans[1:2] == [_SAYS]))
+    kept = sorted({*ranked[: PARTS_SHOWN - 2], *changes, len(parts) - 2, len(parts) - 1})
     shown = []
     for last, place in pairwise([-1, *kept]):
         shown += [Part(spans(f"… {place - last - 1:,} more …"))] * (place - last > 1) + [parts[place]]

@@ -11,12 +11,14 @@ import typer
 
 from veneer_adapters.cli.options import Database, DiceScript, Macros, Room, Seed, faces_for, loaded_macros, tell
 from veneer_macros.errors import SetupError
-from veneer_macros.text import counted
+from veneer_macros.text import counted, one_line
 
 
 class Format(StrEnum):
     text = "text"
     json = "json"
+    markdown = "markdown"
+    html = "html"
 
 
 def play(
@@ -63,11 +65,16 @@ def run(
 
     faces, files = faces_for(seed, dice), loaded_macros(macros)
     with open_bytes(log) as source, closing(Service(Store(db), faces, files)) as service:
+        teller = None
+        if output in (Format.markdown, Format.html):
+            from veneer_adapters.logs.storytelling import Storyteller
+
+            teller = Storyteller(service.store, room)
         replay = Replay(
             service,
             room,
             Names(tuple(operator or ()), tuple(bot or ()), me),
-            printing.print_json if output is Format.json else printing.print_text,
+            teller or (printing.print_json if output is Format.json else printing.print_text),
             prose=output is not Format.json,
             lasting=db is not None,
             # A script can run out, and the lines before that one should stand.
@@ -79,6 +86,8 @@ def run(
             except KeyboardInterrupt:  # the only way that `tail -f` ends
                 _report(replay.tally.notes())
                 raise
+        if teller:
+            sys.stdout.write(teller.told(output, "A chat log" if str(log) == "-" else one_line(log.stem)))
     _report(replay.tally.notes())
 
 
@@ -90,10 +99,9 @@ def _report(notes: Iterable[str]) -> None:
 
 def check(paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Macro files or folders.")]) -> None:
     """Report mistakes as file:line:column: message, without running anything. Exits with 1 if there are any."""
-    from veneer_macros.commands.registry import Registry, macro_files
+    from veneer_macros.commands.registry import macro_files, mistakes_in
 
-    files = macro_files(paths)
-    mistakes = [*files.refresh(), *files.unknown_names(Registry().shelves.bundled)]
+    mistakes = mistakes_in(files := macro_files(paths))
     if not (mistakes or files.shelf):
         raise SetupError("There is no macro or table there. In a folder, only files whose names end in .macros count.")
     print("\n".join(mistakes) or f"No mistakes in {counted(len(files.shelf), 'definition')}.")

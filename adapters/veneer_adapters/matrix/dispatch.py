@@ -41,6 +41,8 @@ class Dispatch:
         elif message.sent is not None and time.time() - message.sent > LAPSE_SECONDS:
             if not message.edits:
                 self._last_lapsed[message.room] = message
+                if not message.file:
+                    await self.submit_prose(replace(message, lapsed=True))
         else:
             await self._admit_lapse(message.room)
             self._commanded.add(message.room)

@@ -50,3 +50,9 @@ def test_hp_as_a_number_points_to_a_counter(empty_room):
     empty_room.gm("!game freeform")
     assert "type !set hp off and !counter hp 10" in empty_room.ann("!new Kit, hp 10")
     empty_room.ann("!set hp off\n!counter hp 10")
+
+
+def test_hp_as_a_number_leads_the_way_to_a_counter(empty_room):
+    empty_room.gm("!game freeform")
+    assert empty_room.ann("!new Asha hp 10").text.endswith("type !set hp off and !counter hp 10")
+    assert "Try !set hp off" in empty_room.refuses("ann", "!counter hp 10")

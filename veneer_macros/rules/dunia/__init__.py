@@ -10,6 +10,7 @@ GAME = Game(
     fields=sheet.FIELDS,
     read_field=sheet.read_field,
     validate=sheet.validate,
+    remark=sheet.remark,
     facts=sheet.sheet_facts,
     describe=sheet.describe,
     check=check.check,

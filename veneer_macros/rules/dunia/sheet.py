@@ -107,9 +107,13 @@ def validate(table: Table, before: Character, after: Character) -> None:
         left = numbers.points_left(after)
         if left < min(numbers.points_left(before), 0):
             raise Refusal(f"That overspends the skill points by {-left}. Nothing was changed.", example="rules points")
-    if after.owner and any(before.sheet.get(key) != after.sheet.get(key) for key in ("race", "size")):
-        size = numbers.size(after)
-        table.say(f"Size {size:+} ({numbers.sized_as(after) if size else 'as a human'})")
+
+
+def remark(_table: Table, before: Character, after: Character) -> list[Span]:
+    if all(before.sheet.get(key) == after.sheet.get(key) for key in ("race", "size")):
+        return []
+    size = numbers.size(after)
+    return spans(f" Size {size:+} ({numbers.sized_as(after) if size else 'as a human'}).")
 
 
 def sheet_facts(character: Character, settings: Settings) -> Facts:

@@ -11,6 +11,7 @@ GAME = Game(
     fields=Vocabulary("field", {}),
     read_field=sheet.read_field,
     validate=sheet.validate,
+    remark=sheet.remark,
     facts=sheet.sheet_facts,
     describe=sheet.describe,
     check=check.check,

@@ -60,15 +60,19 @@ def _read_number(words: Words) -> Value:
     return number
 
 
-def validate(table: Table, before: Character, after: Character) -> None:
+def validate(_table: Table, _before: Character, after: Character) -> None:
     limits.FIELDS.check(len(after.sheet))
     for key in after.sheet:
         if key.replace(" ", "_") in after.counters:
             raise Refusal(quote(key), " is a counter of ", name(after.name), "'s.", example=f"adjust {key} +1")
+
+
+def remark(table: Table, before: Character, after: Character) -> list[Span]:
     for key in _OFTEN_COUNTERS:
-        if after.owner and key in after.sheet and key not in before.sheet:
+        if key in after.sheet and key not in before.sheet:
             off, counter = table.typed(f"set {key} off"), table.typed(f"counter {key} {after.sheet[key]}")
-            table.say(f"As a number, {key} only adds to checks. To count it down, type ", off, " and ", counter)
+            return spans(f" As a number, {key} only adds to checks. To count it down, type ", off, " and ", counter)
+    return []
 
 
 def sheet_facts(character: Character, _settings: Settings) -> Facts:

@@ -1,0 +1,38 @@
+"""A printer that keeps what it is handed, and then tells it as a story."""
+
+from msgspec.structs import replace
+
+from veneer_adapters.logs.lines import Line
+from veneer_macros.keeping.rooms import reading
+from veneer_macros.keeping.stories import GAMES_BY_KEY
+from veneer_macros.language.lines import prose_in
+from veneer_macros.messages import LOCAL
+from veneer_macros.session.entities import Address, Prose, Settings
+from veneer_macros.store.store import Store
+from veneer_macros.story import telling
+from veneer_macros.story.formats import RENDERERS
+from veneer_macros.table.outcome import Outcome
+
+
+class Storyteller:
+    def __init__(self, store: Store, room: str) -> None:
+        self._store, self._room = store, Address(LOCAL, room)
+        self._said: list[Prose] = []
+        with reading(store, self._room) as (_, session):
+            self._before = self._last = session.last_number
+
+    def __call__(self, line: Line, outcome: Outcome | None) -> None:
+        rolls = len(outcome.numbers) if outcome else 0
+        self._said.append(Prose("", line.nick, line.text, 0, self._last, rolls, line.action))
+        self._last += rolls
+
+    def told(self, form: str, title: str) -> str:
+        with reading(self._store, self._room) as (_, session):
+            entries = list(session.journal(self._last - self._before, self._last))[::-1]
+            prefixes = {(session.get(Settings) or Settings()).prefix, "!"}
+            prefixes |= {
+                one.after.prefix for each in entries for one in each.changes if isinstance(one.after, Settings)
+            }
+            told = (replace(each, text=prose_in(each.text, *prefixes)) for each in self._said)
+            material = telling.Material(entries, [each for each in told if each.text])
+            return RENDERERS[form](telling.tell(session, GAMES_BY_KEY, material, title, rolled_anew=True))

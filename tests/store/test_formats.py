@@ -1,0 +1,72 @@
+"""Each released format has a store in formats/, which every later release must open whole.
+
+Those files never change. For a new format, add one: `python -m tests.store.test_formats`.
+"""
+
+import json
+import shutil
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+from freezegun import freeze_time
+
+from tests.campaign import campaign
+from tests.playing import Room, dump
+from veneer_macros.keeping.backups import back_up, restore
+from veneer_macros.messages import Member, Message
+from veneer_macros.session.entities import AnyEntity
+from veneer_macros.store import codec, schema
+
+FORMATS = Path(__file__).with_name("formats")
+RELEASED = sorted(FORMATS.glob("*.db"))
+WRITTEN = "2027-01-04 20:00"
+
+
+def is_within(old, new):
+    """A later release may add to what is stored, but not lose or change any of it."""
+    if isinstance(old, dict):
+        return all(key in new and is_within(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) <= len(new) and all(map(is_within, old, new))
+    return old == new
+
+
+def test_this_format_has_its_store_with_every_kind_of_entity_and_row():
+    tables = dump_of_copy(FORMATS / f"{schema.REVISION}.db")
+    assert {row[1] for row in tables["entities"]} == set(map(codec.kind_name, AnyEntity.__args__))
+    assert all(tables.values())
+
+
+def dump_of_copy(path):
+    with TemporaryDirectory() as folder:
+        return dump(str(shutil.copy(path, folder)))
+
+
+@pytest.mark.parametrize("released", RELEASED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("by_backup", [False, True])
+def test_a_released_store_opens_whole_and_plays_on(released, by_backup, tmp_path):
+    path = str(shutil.copy(released, tmp_path))
+    if by_backup:
+        back_up(path, tmp_path, tmp_path / "saved.zip")
+        restore(path := str(tmp_path / "restored.db"), tmp_path, tmp_path / "saved.zip")
+    with freeze_time(WRITTEN), closing((room := Room(path)).service):
+        before, after = dump_of_copy(released), dump(path)
+        for table, read in (("entities", codec.read_entity), ("journal", codec.read_entry)):
+            for old, new in zip(before[table], after[table], strict=True):
+                assert is_within(json.loads(old[-1]), json.loads(codec.written(read(new[-1]))))
+        assert bool(room.store.waiting_letters("net")) != by_backup
+        linked = Message("net", "#annex", Member("net:ann", "ann"), "!sheet")
+        assert room.service.handle([linked])[0].outcome.results[0]["persuade"] == 5
+        assert room.ann("!status").facts("round", "turn") == (1, "Asha")
+        assert room.ann("!knock", 3)["total"] == 3
+        assert "Stealth" in room.ann("!why 20").private["ann"]
+        assert room.send("dee", "!roll 1") is None
+        assert "being recorded" in room.ann("!log")
+        room.cy("!accept", 10, 5)
+
+
+if __name__ == "__main__":
+    with freeze_time(WRITTEN), closing(campaign(str(FORMATS / f"{schema.REVISION}.db")).service) as service:
+        service.store.database.compact(service.store.connection)
