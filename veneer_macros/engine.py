@@ -15,7 +15,6 @@ from veneer_macros.language.lines import lines_of
 from veneer_macros.language.words import Words
 from veneer_macros.messages import PREFIX_SYMBOLS, Message
 from veneer_macros.replies import plain
-from veneer_macros.session.directory import recording_of
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Contact, Kin
 from veneer_macros.table import contacts, merging, recording, rights
@@ -44,7 +43,9 @@ def respond(
     if session.get(Contact, speaker.identity) != speaker:
         contacts.remember(session, speaker)
     table, recorded = Table(sitting), False
-    if rights.is_ignored(table) or (message.relayed and BRIDGED.of(table.settings) == "on"):
+    if message.deletes:
+        recorded = recording.keep_prose(sitting, table.settings.prefix)
+    elif rights.is_ignored(table) or (message.relayed and BRIDGED.of(table.settings) == "on"):
         pass
     elif message.file:
         table.play(
@@ -55,8 +56,7 @@ def respond(
         if not message.lapsed:
             lines = lines_of(message.text, prefix)
             _play_lines(table, [line for line in lines if line.startswith(prefix) or _may_roll(line)])
-        if wanted := recording_of(directory, message.network, message.room):
-            recorded = recording.keep_prose(sitting, prefix, wanted.since)
+        recorded = recording.keep_prose(sitting, prefix)
     if sitting.outcome.replies or sitting.outcome.odds:
         return sitting.outcome
     if not recorded:

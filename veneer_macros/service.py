@@ -59,7 +59,8 @@ class Service:
 
     def wants(self, message: Message) -> bool:
         """False for ordinary chat, which need not reach the store. Safe to call from any thread."""
-        return may_be_a_command(message) or (message.network, message.room) in self._recorded_rooms
+        # An edit may be of prose that was recorded earlier.
+        return may_be_a_command(message) or bool(message.edits) or self.records(message.network, message.room)
 
     def handle(self, messages: Sequence[Message], delivered: Sequence[Letter] = ()) -> list[Answer]:
         """Answer each message, in one shared commit that also takes `delivered` out of the outbox."""
@@ -135,8 +136,7 @@ class Service:
         answers = []
         with self.store.transaction() as transaction:
             book = Draft(links := transaction.glance_at(directory.DIRECTORY))
-            rooms = {(each.network, each.room) for each in messages}
-            transaction.open_sessions({directory.session_of(book, *room) for room in rooms})
+            transaction.open_sessions({directory.session_for(book, each) for each in messages})
             transaction.forget_letters(delivered)
             transaction.load_seen([each for pair in ids for each in pair if each])
             for message, (own_id, edited_id) in zip(messages, ids, strict=True):
@@ -170,7 +170,7 @@ def _arrived(message: Message) -> Message:
 
 def _answer(transaction: Transaction, message: Message, respond: Responder) -> Answer:
     book = Draft(transaction.sessions[directory.DIRECTORY])
-    session_id = directory.session_of(book, message.network, message.room)
+    session_id = directory.session_for(book, message)
     if session_id not in transaction.sessions:
         transaction.open_sessions([session_id])
     session = transaction.sessions[session_id]

@@ -88,6 +88,8 @@ def load_config(path: Path) -> Config:
         raise SetupError(f"{path}: {_explain(str(error))}") from None
     if config.database and (file := sqlite_path(config.database)):
         config.database = str(folder / file)
+    elif config.database:
+        config.keys = config.keys or folder / "matrix"
     return config
 
 

@@ -41,7 +41,7 @@ class Duty:
         if not await self._hub.claim(self.name):
             self._phase = "standby"
             log.info("%s is served by another process. Waiting as its standby.", self.name)
-            while not await self._hub.claim(self.name):  # noqa: ASYNC110 (another process has no event to set)
+            while not await self._hub.claim(self.name, as_standby=True):  # noqa: ASYNC110 (there is no event)
                 await asyncio.sleep(STANDBY_SECONDS)
             log.info("%s: taking over.", self.name)
         self._phase = "serving"

@@ -6,6 +6,8 @@ for our networks are found by looking in the outbox.
 """
 
 import asyncio
+import logging
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,12 +23,15 @@ from veneer_macros.messages import Letter, Message
 from veneer_macros.replies import Span
 from veneer_macros.service import Answer, Service
 from veneer_macros.table.outcome import Outcome, Reply
+from veneer_macros.text import counted
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 LARGEST_BATCH = 256
 LOOK_SECONDS = 0.25  # also how long a delivered letter waits for another commit to ride in
 RETRY_SECONDS = 1.0
+_OUR_ID = "veneer "
 
 
 class Network(Protocol):
@@ -66,11 +71,17 @@ class Hub:
         self._submitted = self._committed = 0
         self._progress = asyncio.Condition()
 
-    async def claim(self, network: str) -> bool:
+    async def claim(self, network: str, as_standby: bool = False) -> bool:
         """Become the one process that serves a network, unless another is."""
-        claimed = await self._store(self._service.store.claim, _claim_on(network))
-        self._lost -= {_claim_on(network)} if claimed else set()
-        return claimed
+
+        def claim() -> bool:
+            # An outage frees every claim. Their holders have commands waiting, so they get the time to come back.
+            store = self._service.store
+            claimed = not (as_standby and self.outage.is_recent) and store.claim(_claim_on(network))
+            self._lost = store.lost_claims()
+            return claimed
+
+        return await self._store(claim)
 
     async def release(self, network: str) -> None:
         await self._store(self._service.store.release, _claim_on(network))
@@ -97,7 +108,7 @@ class Hub:
         """Take any message from a network. Ordinary chat stops here."""
         if self._service.wants(message):
             if message.id is None and self._service.store.database.remote:
-                message.id = uuid4().hex  # a commit that seems to fail may have gone through, and is tried again
+                message.id = _OUR_ID + uuid4().hex  # a commit that seems to fail may have gone through
             self._waiting.append(message)
             self._submitted += 1
             self._wake.set()
@@ -152,14 +163,22 @@ class Hub:
                 await self._look()
 
     def close(self) -> None:
-        """Once `run` and the networks have stopped: store what is still waiting, for the next start to deliver."""
+        """Once `run` and the networks have stopped: run what is still waiting, for the next start to deliver."""
         for task in self._asides:
             task.cancel()
         self._reckoner.shutdown(cancel_futures=True)
         try:
-            self._writer.submit(self._handle, list(self._waiting), self._delivered).result()
+            self._writer.submit(self._finish).result()
         finally:
             self._writer.shutdown()
+
+    def _finish(self) -> None:
+        self._batch += self._waiting
+        try:
+            if self._batch or self._delivered:
+                self._handle(self._delivered)
+        except StoreUnavailable as trouble:
+            log.error("%s Stopping with %s not run.", trouble, counted(len(self._batch), "message"))
 
     def _tick(self) -> None:
         self._time_to_look = True
@@ -167,8 +186,7 @@ class Hub:
 
     async def _commit(self) -> None:
         delivered, self._delivered = self._delivered, []
-        count, answered = len(self._batch), await self._store(self._handle, self._batch, delivered)
-        self._batch = []
+        count, answered = len(self._batch), await self._store(self._handle, delivered)
         await self._pass_on([letter for _, answer in answered for letter in answer.letters])
         for letter in delivered:
             self.posted.pop((letter.session, letter.serial), None)
@@ -183,21 +201,24 @@ class Hub:
         async with self._progress:
             self._progress.notify_all()
 
-    def _handle(self, batch: list[Message], delivered: list[Letter]) -> list[tuple[Message, Answer]]:
-        """In the writer's thread. Whoever took a network over has heard its messages too, or will."""
-        if lost := self._service.store.lost_claims():
-            batch = [message for message in batch if _claim_on(message.network) not in lost]
-        return list(zip(batch, self._service.handle(batch, delivered), strict=True))
+    def _handle(self, delivered: list[Letter]) -> list[tuple[Message, Answer]]:
+        """In the writer's thread, which alone can know that the batch is stored."""
+        batch, self._lost = self._batch, self._service.store.lost_claims()
+        if self._lost:  # whoever took a network over may have heard these too, and could not tell by our ids
+            batch = [each for each in batch if _claim_on(each.network) not in self._lost or not _has_our_id(each)]
+        answers = self._service.handle(batch, delivered)
+        self._batch = []
+        return list(zip(batch, answers, strict=True))
 
     async def _look(self) -> None:
         store, names = self._service.store, list(self.networks)
 
-        def look() -> tuple[frozenset[str], list[Letter]]:
+        def look() -> list[Letter]:
             self._service.look_around()
-            return store.lost_claims(), [each for name in names for each in store.waiting_letters(name, self.posted)]
+            self._lost = store.lost_claims()
+            return [each for name in names for each in store.waiting_letters(name, self.posted)]
 
-        self._lost, letters = await self._store(look)
-        self._post(letters)
+        self._post(await self._store(look))
 
     async def _pass_on(self, letters: Sequence[Letter]) -> None:
         if self._service.store.written_elsewhere():
@@ -215,7 +236,8 @@ class Hub:
     def _post(self, letters: Iterable[Letter]) -> None:
         for letter in letters:
             key = letter.session, letter.serial
-            if key not in self.posted and (network := self.networks.get(letter.network)):
+            ours = not (self._lost and _claim_on(letter.network) in self._lost)
+            if ours and key not in self.posted and (network := self.networks.get(letter.network)):
                 self.posted[key] = letter.network
                 network.deliver(letter)
 
@@ -226,20 +248,25 @@ class Hub:
 
     async def _store(self, work: Callable[..., T], *arguments: object) -> T:
         """Tries until it succeeds. An outage lasts while any work is held up."""
-        loop = asyncio.get_running_loop()
+        loop, began = asyncio.get_running_loop(), time.monotonic()
         try:
             return await loop.run_in_executor(self._writer, work, *arguments)
-        except StoreUnavailable:
-            pass  # most often a connection that has gone stale
+        except StoreUnavailable as first:
+            trouble = first
         with self.outage.holding_up_work():
             while True:
+                self.outage.note(trouble, began)
+                self._tell_of_outage([*self._batch, *self._waiting])
+                await asyncio.sleep(RETRY_SECONDS if self.outage.is_on else RETRY_SECONDS / 4)
                 try:
                     return await loop.run_in_executor(self._writer, work, *arguments)
-                except StoreUnavailable as trouble:
-                    self.outage.confirm(trouble)
-                    self._tell_of_outage([*self._batch, *self._waiting])
-                    await asyncio.sleep(RETRY_SECONDS)
+                except StoreUnavailable as again:
+                    trouble = again
 
 
 def _claim_on(network: str) -> str:
     return f"network {network}"
+
+
+def _has_our_id(message: Message) -> bool:
+    return (message.id or "").startswith(_OUR_ID)

@@ -116,7 +116,9 @@ def _matrix(config: Path, passwords: dict[str, str]) -> str:
     login = _password(config, "matrix", passwords)
 
     def read_inviters(typed: str) -> tuple[str, ...]:
-        return checked(user, inviters=tuple(typed.replace(",", " ").split()) or ("",)).invites_from
+        if not typed:
+            raise ValueError("Name someone, such as @ann:example.org, or the bot can join no room.")
+        return checked(user, inviters=tuple(typed.replace(",", " ").split())).invites_from
 
     inviters = _ask("Who may invite it to rooms: your own Matrix id, or *:SERVER", "", read_inviters)
     return f"""

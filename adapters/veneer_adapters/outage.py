@@ -1,6 +1,7 @@
 """A spell in which the store cannot be used: logged once, and told once to each room that is kept waiting."""
 
 import logging
+import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from veneer_macros.service import may_be_a_command
 
 log = logging.getLogger(__name__)
 
+BLIP_SECONDS = 0.5  # a connection that has only gone stale is back within this
+RECENT_SECONDS = 6
 LONG_SECONDS = 10  # by now a database server has given our claims to a standby, if there is one
 NOTICE = "I cannot reach my records just now, so nothing is being rolled. I will catch up when they are back."
 
@@ -20,6 +23,7 @@ NOTICE = "I cannot reach my records just now, so nothing is being rolled. I will
 class Outage:
     def __init__(self) -> None:
         self._since: float | None = None
+        self._last_failure = -math.inf
         self._cause = ""
         self._held_up = 0
         self._told: set[tuple[str, str]] = set()
@@ -28,6 +32,10 @@ class Outage:
     @property
     def is_on(self) -> bool:
         return self._since is not None
+
+    @property
+    def is_recent(self) -> bool:
+        return time.monotonic() - self._last_failure < RECENT_SECONDS
 
     @property
     def is_long(self) -> bool:
@@ -44,16 +52,19 @@ class Outage:
         finally:
             self._held_up -= 1
 
-    def confirm(self, trouble: StoreUnavailable) -> None:
-        if self._since is None:
-            self._since = time.monotonic()
+    def note(self, trouble: StoreUnavailable, began: float) -> None:
+        """A failure of work that began then."""
+        self._last_failure = time.monotonic()
+        if self._since is None and self._last_failure - began < BLIP_SECONDS:
+            return
+        self._since = self._since or began
         if str(trouble) != self._cause:
             self._cause = str(trouble)
             log.error("%s Trying again until it works.", trouble)
 
     def notices(self, messages: Iterable[Message]) -> Iterator[Letter]:
         """The only letters that are not stored, which their empty session marks."""
-        for message in messages:
+        for message in messages if self.is_on else ():
             if (room := (message.network, message.room)) not in self._told and may_be_a_command(message):
                 self._told.add(room)
                 recipient = message.sender.identity if message.private else None

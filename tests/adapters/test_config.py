@@ -38,3 +38,9 @@ def test_the_example_config_loads():
 def test_a_mistake_is_named_with_its_place(tmp_path, text, cause):
     with pytest.raises(SetupError, match=cause):
         load(tmp_path, text)
+
+
+def test_matrix_keys_do_not_depend_on_who_runs_the_command(tmp_path):
+    for database in ("veneer.db", "postgresql://db.test/veneer"):
+        (tmp_path / "veneer.toml").write_text(f'database = "{database}"')
+        assert load_config(tmp_path / "veneer.toml").keys_folder == tmp_path / "matrix"

@@ -92,6 +92,22 @@ def test_a_process_whose_claim_was_taken_leaves_and_stands_by(inspircd, bot, pos
     assert ask(ann, "!roll d6", nick="second").startswith("#2 ")
 
 
+def test_a_database_restart_leaves_the_network_with_its_holder_and_loses_nothing(inspircd, bot, postgres):
+    database, ann = postgres.new_database(), inspircd.client("ann").join("#tavern")
+    first = bot(config(inspircd), database=database)
+    ann.await_join("veneer")
+    second = bot(config(inspircd, nick="second"), database=database)
+    eventually(lambda: "standby" in second.log())
+    first.process.send_signal(signal.SIGSTOP)  # so that the standby is surely the first to come back
+    name = database.rpartition("/")[2]
+    postgres.run(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'")
+    ann.send(*["PRIVMSG #tavern :!roll d6"] * 3)
+    eventually(lambda: postgres.run(f"SELECT 1 FROM pg_stat_activity WHERE datname = '{name}' AND query = 'COMMIT'"))
+    first.process.send_signal(signal.SIGCONT)
+    ann.expect("PRIVMSG", where=lambda line: "#3" in line.params[1])
+    assert "taking over" not in second.log()
+
+
 @pytest.fixture(params=["locked", "full", "lost"])
 def failing(request, tmp_path):
     """A store's address, and what breaks and mends it under a running bot."""
@@ -131,6 +147,22 @@ def test_a_failing_store_is_told_once_and_the_bot_catches_up(inspircd, bot, fail
     assert running.stop() == 0
     assert "Cannot use the store" in running.log()
     assert not re.search(f"whispered|{PASSWORD}|Traceback", running.log())
+
+
+@pytest.mark.parametrize("failing", ["full"], indirect=True)
+@pytest.mark.parametrize("mended", [True, False])
+def test_a_stop_in_an_outage_runs_all_that_waited_or_says_that_it_did_not(inspircd, bot, failing, mended):
+    (database, fail, mend), ann = failing, inspircd.client("ann").join("#tavern")
+    running = bot(config(inspircd), database=database)
+    ann.await_join("veneer")
+    fail(running)
+    assert "cannot reach" in ask(ann, "!roll d6")
+    assert "cannot reach" in ask(ann, "!roll d6", "veneer")
+    if mended:
+        mend(running)
+    assert running.stop() == 0
+    assert len(dump(str(running.folder / database))["journal"]) == 2 * mended
+    assert ("2 messages not run" in running.log()) != mended
 
 
 def test_a_backup_taken_under_load_restores_whole(inspircd, bot, veneer, database, tmp_path):

@@ -56,3 +56,19 @@ def test_a_log_is_told_as_its_recorded_room_is(veneer):
     assert from_log.partition("\n## ")[2] == veneer("export", "--db", "a.db").stdout.partition("\n## ")[2]
     assert "#### Round 2" in from_log
     assert "<title>evening</title>" in veneer("run", EVENING, "--format", "html").stdout
+
+
+@pytest.mark.usefixtures("played")
+def test_a_game_goes_to_a_network_that_this_bot_has(veneer, tmp_path):
+    game = veneer("export", "--db", "a.db", "--format", "game").stdout
+    (tmp_path / "veneer.toml").write_text(
+        'database = "b.db"\n[[irc]]\nname = "oftc"\nurl = "ircs://irc.test"\n'
+        '[[matrix]]\nhomeserver = "https://m.test"\nuser = "@new:m.test"\npassword_env = "PW"'
+    )
+    from_matrix, from_irc = (
+        veneer("import", "-", typed=game.replace('["local","log"]', room))
+        for room in ('["@old:m.test","!r"]', '["libera","#a"]')
+    )
+    assert (from_matrix.stdout.split()[-1], from_matrix.stderr) == ("@new:m.test/!r.", "")
+    assert "--room 'oftc/#a'" in from_irc.stderr
+    assert "no room called tavren" in veneer("sheets", "import", "-", "--room", "tavren", typed="name\nA").stderr

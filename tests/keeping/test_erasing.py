@@ -9,6 +9,7 @@ from tests.campaign import campaign
 from tests.playing import dump
 from veneer_macros.errors import SetupError
 from veneer_macros.keeping.erasing import erase, find_person
+from veneer_macros.keeping.rooms import played_rooms
 from veneer_macros.keeping.stories import story_of
 from veneer_macros.messages import Member, Message
 from veneer_macros.session.entities import Address
@@ -18,6 +19,12 @@ def test_nothing_of_a_player_is_left_and_the_others_play_on(database):
     with closing((room := campaign(database)).service):
         room.bob("!check persuade vs insight @ann")
         room.gm("!set @ann lore 1")
+        room.ann("!secret roll d6 # I knock")
+        room.gm("!reveal")
+        room.ann("!roll d6 # I knock")
+        room.gm("!undo")
+        room.service.handle([Message("net", "!chat", Member("net:ann", "ann"), "!roll d6", private=True)])
+        assert [each.room for each in played_rooms(room.store)] == ["tavern", "#annex"]
         bjorn, number = room.bob("!sheet").results, room.bob("!roll d6").text.split()[0]
         person = find_person(room.store, "ANN")
         erase(room.store, person)
@@ -57,3 +64,14 @@ def test_a_name_that_two_people_have_is_not_guessed(room):
     with pytest.raises(SetupError, match="No player"):
         find_person(room.store, "zed")
     assert find_person(room.store, "net:other").identities == ("net:other",)
+
+
+def test_erasing_a_gm_keeps_the_scenes_and_other_peoples_notes(room):
+    room.service.handle([Message("local", "tavern", Member("matrix:@al:x.org", "al", True), "!scene The Gate")])
+    notes = {"!a": {"by": "@al:x.org"}, "!b": {"by": "@hal:x.org", "via": "x.org"}}
+    room.store.remember("net", "invitations", json.dumps(notes))
+    erase(room.store, find_person(room.store, "@al:x.org"))
+    assert list(json.loads(room.store.recall("net", "invitations"))) == ["!b"]
+    assert [each.title for each in story_of(room.store, Address("local", "tavern"), None, None, False).scenes] == [
+        "The Gate"
+    ]

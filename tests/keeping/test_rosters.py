@@ -55,6 +55,7 @@ def exported(room, form="csv", npcs=True):
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Our party, by name;;;;\n;;;;\n" + CLEAN.replace(",", ";").replace("\n", ";\n;;;;\n"),
         CLEAN.replace(",", " , "),
+        CLEAN.replace("Guard", "NPCs:,,,,\nGuard"),
         CLEAN.replace("Guard", "\x1b[1;32mGuard\x1b[0m"),
         "#,Name,Character,AGI,Melee (Brawn),Armor:,Notes\n"
         "1,ann,Ásha,+2,1.00,Light,owes 5\n2,NPC,Guard,−1,3.0E+00,HEAVY,\n",
@@ -64,7 +65,7 @@ def exported(room, form="csv", npcs=True):
 )
 def test_a_spreadsheet_works_as_saved(empty_room, take_in, saved):
     report = take_in(empty_room, saved)
-    assert (report.added, report.npcs) == (2, 1)
+    assert (report.added, report.npcs) == (["Ásha", "Guard"], 1)
     assert {name: held[:2] for name, held in sheets(empty_room).items()} == {
         "Ásha": ("local:ann", {"agility": 2, "melee brawn": 1, "armour": "light"}),
         "Guard": (None, {"agility": -1, "melee brawn": 3, "armour": "heavy"}),
@@ -88,6 +89,8 @@ def test_a_spreadsheet_works_as_saved(empty_room, take_in, saved):
         ),
         ("name,stelth,xp,agi,agility\nA,1,5,1,1", ["Did you mean Stealth", "--skip 'xp'", "earlier column agi"]),
         ("name,agi\nA,(1)\nB,1-\nC,1.000", ["not a plain whole number"] * 3),
+        ("name,HP,gear\nA,7/10,+2 (rope)", ["head it Counter HP", "no field called “gear”"]),
+        ("name,lore\nA,1\nThe docks,", ["row 3: “The docks” stands alone"]),
         ("name,,lore\nA,1,1", ["column 2: It has numbers but no heading"]),
         ("name,followers\nA,npc Boss", ["no command that makes a follower"]),
         ("name,counter hp\nA,7 of 3", ["no counter"]),
@@ -122,7 +125,7 @@ def test_a_file_that_is_no_roster_says_why(room, take_in, saved, cause):
 def test_an_import_updates_by_name_and_a_gm_can_undo_it(room, take_in):
     before = room.state()
     report = take_in(room, "name,lore,persuade,xp,notes\nasha,3,,100,tall", skip=["XP"])
-    assert (report.added, report.updated, report.unused) == (0, 1, ["xp", "notes"])
+    assert (report.added, report.updated, report.unused) == ([], 1, ["xp", "notes"])
     assert room.ann("!sheet").facts("lore", "persuade") == (2, 5)
     room.refuses("ann", "!undo")
     room.gm("!undo")
@@ -191,7 +194,7 @@ def test_a_name_stays_text_in_a_spreadsheet_and_comes_back(empty_room, take_in, 
 def test_any_text_is_imported_or_refused_with_its_cause(take_in, pieces):
     room = Room()
     try:
-        outcome = take_in(room, "name," + "".join(pieces)).added
+        outcome = len(take_in(room, "name," + "".join(pieces)).added)
     except SetupError as error:
         outcome = str(error)
     assert outcome == len(sheets(room)) > 0 or (not sheets(room) and "went wrong" not in outcome)

@@ -32,12 +32,15 @@ def test_prose_is_kept_only_between_start_and_stop(room):
     assert "Only a GM" in room.refuses("ann", "!log start")
     assert "everything said here is kept" in room.gm("!log start")
     assert room.send("ann", "during") is None
-    room.send("ann", "two\n!link ABCDEFGHJKMN\n!otherbot x\nlines!")
+    room.send("ann", "two\n!link ABCDEFGHJKMN\n.weather x\n...lines!")
+    room.gm("!config prefix ?")
+    room.send("ann", "!claim ABCDEFGHJKMN")
+    room.gm("?config prefix !")
     assert "being recorded" in room.bob("!log")
-    assert "cannot be undone" in room.refuses("gm", "!undo")
+    assert "cannot be undone" in room.refuses("gm", "!undo 4")
     room.gm("!log stop")
     room.send("ann", "after [[1d6]]", 1)
-    assert kept(room) == ["during", "two\nlines!"]
+    assert kept(room) == ["during", "two\n...lines!"]
 
 
 def test_private_chats_and_ignored_people_are_not_recorded(room):
@@ -56,11 +59,14 @@ def test_recording_follows_edits_and_deletions_and_names_pills(room):
         def roster(key):
             return [mod] if key == "mod:example.org" else []
 
-        room.service.handle([Message("local", "tavern", sender, text, roster=roster, **options)])
+        message = Message("local", "tavern", sender, text, roster=roster, **options)
+        assert room.service.wants(message)
+        room.service.handle([message])
 
     say(ann, "helo @mod:example.org.", id="1")
     say(ann, "oops", id="2")
     say(ann, "helo again", id="3")
+    room.gm("!log stop")
     say(ann, "hello again", id="4", edits="3")
     say(mod, "forged", id="5", edits="1")
     say(mod, "", id="6", edits="2", deletes=True)
@@ -179,7 +185,7 @@ def test_the_page_needs_no_other_file_and_json_has_the_faces(room):
     roll = exported["scenes"][0]["passages"][0]["beats"][0]
     assert (roll["faces"], roll["results"]) == (
         [9],
-        [{"total": 14, "natural": 9, "dc": 14, "success": True, "margin": 0}],
+        [{"total": 14, "natural": 9, "success": True}],
     )
     assert [each["facts"]["persuade"] for each in exported["sheets"]] == [5, -1]
 

@@ -142,12 +142,13 @@ def _join_rooms(table: Table, code: Code) -> None:
             "Only an empty room can join another's game, and this one has sheets or macros. The code is now spent."
         )
     limits.LINKED_ROOMS.check(len(directory.rooms_of(book, *code.room)) + 1)
+    stopped = " Recording has stopped." if directory.recording_of(book, *here) else ""
     directory.join_rooms(book, code.room, here)
     table.entry.undoable = "no"
     recorded = " That game is being recorded, so everything said here is now kept too."
     table.say(
         "The rooms are linked: they now share one game, and both see every roll.",
-        recorded if directory.recording_of(book, *here) else "",
+        recorded if directory.recording_of(book, *here) else stopped,
     )
 
 

@@ -120,6 +120,7 @@ def restore(address: str, keys: Path, file: Path, replace: bool = False) -> Rest
             if revision and connection.execute(select(schema.sessions.c.id).limit(1)).first():
                 if not replace:
                     raise SetupError(f"{database.place} already holds games. Give --replace to overwrite them.")
+                keys.parent.mkdir(parents=True, exist_ok=True)
                 replaced = keys.parent / time.strftime("before-restore-%Y%m%d-%H%M%S.zip")
                 _write(connection, revision, keys, replaced, replace=False)
             _tables(connection).drop_all(connection)

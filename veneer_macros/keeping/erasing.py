@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, select
 
 from veneer_macros import engine
 from veneer_macros.commands.characters import remove_for_good
@@ -20,7 +20,7 @@ from veneer_macros.dice.faces import system_face
 from veneer_macros.errors import SetupError
 from veneer_macros.keeping.rooms import OPERATOR
 from veneer_macros.messages import Message
-from veneer_macros.replies import spans
+from veneer_macros.replies import name, spans
 from veneer_macros.session import directory
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import (
@@ -33,8 +33,10 @@ from veneer_macros.session.entities import (
     Nick,
     Offers,
     Prose,
+    Scene,
     Script,
     Staff,
+    Turn,
 )
 from veneer_macros.session.journal import Entry
 from veneer_macros.store import codec, schema, statements
@@ -79,6 +81,9 @@ def erase(store: Store, person: Person) -> None:
         transaction.open_sessions([directory.DIRECTORY, *person.names])
         book = Draft(transaction.sessions[directory.DIRECTORY])
         for session, names in person.names.items():
+            if directory.own_room(session).room in person.identities:
+                _drop_private_chat(store, session)
+                continue
             draft = Draft(transaction.sessions[session])
             message = Message(*directory.own_room(session), OPERATOR, "erased a player")
             engine.perform(
@@ -89,11 +94,26 @@ def erase(store: Store, person: Person) -> None:
         _forget_links(book, person.identities)
         transaction.sessions[directory.DIRECTORY].accept(book)
         _scrub_notes(store, transaction, person.identities)
-        outbox = schema.outbox.c
-        for identity in person.identities:
-            theirs = outbox.body.contains(msgspec.json.encode(identity).decode(), autoescape=True)
-            store.connection.execute(delete(schema.outbox).where(theirs))
+        _drop_letters(store, person)
     store.database.compact(store.connection)
+
+
+def _drop_private_chat(store: Store, session: str) -> None:
+    for table in (schema.entities, schema.journal, schema.outbox):
+        store.connection.execute(delete(table).where(table.c.session == session))
+    store.connection.execute(delete(schema.sessions).where(schema.sessions.c.id == session))
+
+
+def _drop_letters(store: Store, person: Person) -> None:
+    """Undelivered replies that are for them, or that name them."""
+    outbox = schema.outbox.c
+
+    def holds(value: object) -> ColumnElement[bool]:
+        return outbox.body.contains(msgspec.json.encode(value).decode(), autoescape=True)
+
+    naming = ((outbox.session == session) & holds(name(each)) for session, names in person.names.items() for each in names)
+    for theirs in (*map(holds, person.identities), *naming):
+        store.connection.execute(delete(schema.outbox).where(theirs))
 
 
 def _remove(identities: Collection[str], table: Table) -> None:
@@ -128,35 +148,40 @@ def _mentions(value: object, identities: Collection[str]) -> bool:
 
 def _quoted(identity: str) -> str:
     """As it stands in JSON: alone, or as part of a key."""
-    return re.escape(msgspec.json.encode(identity).decode()[1:-1]) + r'(?="|\\t)'
+    return '(?<=["/:])' + re.escape(msgspec.json.encode(identity).decode()[1:-1]) + r'(?="|\\t)'
 
 
 def _scrub_journal(store: Store, session: str, draft: Draft, identities: Collection[str], names: set[str]) -> None:
     journal = schema.journal.c
     query = select(journal.body).where(journal.session == session)
+    theirs = set()
     for (body,) in store.stream(query):
         if (entry := codec.read_entry(body)).author in identities:
             names = names | {entry.author_name}
+            theirs.add(entry.number)
     words = {*names, *(each.partition(":")[2] for each in identities)}
     longest_first = map(re.escape, sorted(words, key=len, reverse=True))
     naming = re.compile(rf"(?<!\w)(?:{'|'.join(longest_first)})(?!\w)", re.IGNORECASE)
     stored = (codec.read_entry(body) for (body,) in store.stream(query))
     for entry in chain(list(draft.entries.values()), stored):
-        if (scrubbed := _scrubbed(entry, identities, naming)) != entry:
+        if (scrubbed := _scrubbed(entry, identities, naming, theirs)) != entry:
             draft.entries[entry.number] = scrubbed
 
 
-def _scrubbed(entry: Entry, identities: Collection[str], naming: re.Pattern[str]) -> Entry:
+def _scrubbed(entry: Entry, identities: Collection[str], naming: re.Pattern[str], theirs: set[int]) -> Entry:
     """An entry keeps its number, so that those which replies have quoted stay true."""
-    if entry.author in identities:
+    changes = [each for each in entry.changes if not _mentions(each, identities)]
+    quoted = {entry.undoes, *(int(text[1:]) for style, text in entry.reply if style == "number")}
+    if entry.author in identities or quoted & theirs:  # as a reveal and an undo quote one
         reply = spans(("number", f"#{entry.number}"), " ", "(erased)")
-        return Entry(entry.number, entry.at, NOBODY, "(erased)", reply=reply, undoable="no", undoes=entry.undoes)
+        outline = [each for each in changes if each.kind in (Scene, Turn, Character)]
+        blank = Entry(entry.number, entry.at, NOBODY, "(erased)", reply=reply, changes=outline, undoable="no")
+        return replace(blank, undoes=entry.undoes, undone=entry.undone)
 
     def person(identity: str) -> str:
         return NOBODY if identity in identities else identity
 
     unnamed = partial(naming.sub, "(erased)")
-    changes = [each for each in entry.changes if not _mentions(each, identities)]
     return replace(
         entry,
         text=unnamed(entry.text),
@@ -183,7 +208,7 @@ def _forget_links(book: Draft, identities: Collection[str]) -> None:
 
 def _scrub_notes(store: Store, transaction: Transaction, identities: Collection[str]) -> None:
     """Adapters keep JSON, in which a person appears as an identity or the end of one, such as an address."""
-    traces = {each.split(":", count)[-1] for each in identities for count in (0, 1, 3) if "@" in each or not count}
+    traces = {*identities, *(found[0] for each in identities if (found := re.search(r"[^:]*@.*", each)))}
 
     def scrubbed(value: Any) -> Any:
         if isinstance(value, list):

@@ -34,7 +34,7 @@ class Grid(Struct):
 
 
 def heading_key(heading: str) -> str:
-    return " ".join(spelling(heading.strip(" :*.")))
+    return " ".join(spelling(heading.strip(" :*.?")))
 
 
 def read_grid(file: Path) -> Grid:

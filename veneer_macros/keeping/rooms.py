@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from veneer_macros.errors import SetupError
+from veneer_macros.language.vocabulary import closest
 from veneer_macros.messages import LOCAL, Member
 from veneer_macros.session import directory
 from veneer_macros.session.draft import Draft
@@ -22,7 +23,7 @@ def label(room: Address) -> str:
 def played_rooms(store: Store) -> list[Address]:
     with store.transaction(writing=False) as transaction:
         linked = Draft(transaction.glance_at(directory.DIRECTORY)).scan(RoomLink)
-    played = (session for session, entries in store.sessions().items() if entries)
+    played = (session for session, entries in store.sessions().items() if entries and not directory.is_private(session))
     return sorted(map(directory.own_room, {*played, *linked}))
 
 
@@ -34,7 +35,7 @@ def find_room(store: Store, typed: str | None, may_be_new: bool = False) -> Addr
     if len(fitting) == 1:
         return fitting[0]
     if typed and may_be_new and not fitting:
-        return _new_room(typed)
+        return _new_room(typed, rooms)
     if not rooms:
         raise SetupError(f"Nothing has been played in {store.database.place} yet. Check --db, --config and --room.")
     choices = [label(each) for each in (fitting or rooms)]
@@ -43,11 +44,13 @@ def find_room(store: Store, typed: str | None, may_be_new: bool = False) -> Addr
     raise SetupError(f"{cause} with --room: {listed(choices)}.")
 
 
-def _new_room(typed: str) -> Address:
+def _new_room(typed: str, rooms: list[Address]) -> Address:
     network, has_network, room = typed.partition("/")
     if typed[0] in "#&!" or (has_network and (" " in network or not (network and room))):
         raise SetupError(f"Nothing has been played in {typed}. Name its network too, as in --room 'libera/#tavern'.")
     if not has_network:
+        if closest(fold(typed), [each.room for each in rooms]) or any(each.network != LOCAL for each in rooms):
+            raise SetupError(f"There is no room called {typed}; see veneer rooms. For a new one, give local/{typed}.")
         return Address(LOCAL, typed)
     return Address(network, room.lower() if room[0] in "#&" and network != LOCAL else room)
 

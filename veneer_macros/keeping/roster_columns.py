@@ -29,6 +29,8 @@ _ROLES: dict[str, Role] = {
 }
 # Spreadsheets show 2 as 2.00, 2,00 or 2.00E+00. But 2.000 may be thousands, and (2) may be negative.
 _NUMBER = re.compile(r"([-+−–]?\d+)(?:[.,]0{1,2}|(?:[.,]0+)?e\+?0+)?", re.IGNORECASE)
+_NEVER_FIELDS = ("", "#", "id", "no", "row", "note", "notes", "comment", "comments", "description", "background")
+_OFTEN_COUNTERS = ("hp", "hit points", "gold", "ammo", "arrows")
 _BLANK = ("", "-", "–", "—", "n/a")
 
 
@@ -93,8 +95,8 @@ def _column(heading: str, key: str, cells: list[str], game: Game, sample: Charac
         return Column(heading, _ROLES[key])
     if key.startswith("counter "):
         return Column(heading, "counter", counter=key.removeprefix("counter "))
-    has_numbers = any(map(_NUMBER.fullmatch, cells))
-    if key in ("", "#", "id", "no", "row"):
+    has_numbers = any(map(_NUMBER.fullmatch, cells)) or all(re.match(r"\W?\d", cell) for cell in cells)
+    if key in _NEVER_FIELDS:
         if has_numbers and not (key or leading):
             raise Refusal("It has numbers but no heading.")
         return Column(heading, "unused")
@@ -102,7 +104,9 @@ def _column(heading: str, key: str, cells: list[str], game: Game, sample: Charac
         if not has_numbers:
             return Column(heading, "unused")
         key = key if key.startswith("bonus ") else f'"{key}"'
-    words = Words.of(parse_tokens(key))
+    elif key in _OFTEN_COUNTERS:
+        raise Refusal(f"For a counter, head it Counter {heading}.")
+    words = Words.of(parse_tokens("level" if key == "lvl" else key))
     if not (has_numbers or game.fields.look(words).values or game.fields.look_for_typo(words).values):
         return Column(heading, "unused")
     field = game.read_field(words, sample)

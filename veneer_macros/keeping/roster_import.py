@@ -21,14 +21,15 @@ from veneer_macros.service import Service
 from veneer_macros.session.entities import Address, Character, Contact, Counter
 from veneer_macros.table import contacts, people, roster, sheets
 from veneer_macros.table.table import Table
-from veneer_macros.text import counted, fold, listed
+from veneer_macros.text import counted, fold, listed, one_line
 
 _COUNTER = re.compile(r"(?:(\d{1,9}) ?(?:/|of) ?)?\+?(\d{1,9})(?:[.,]0{1,2})?")
+_SECTIONS = ("players", "pcs", "party", "the party", "characters", "npcs", "allies", "enemies", "monsters", "villains")
 _SUMS = ("total", "totals", "sum", "average", "grand total")
 
 
 class Report(Struct):
-    added: int = 0
+    added: list[str] = []
     updated: int = 0
     npcs: int = 0
     unused: list[str] = []
@@ -56,15 +57,17 @@ class _Importing:
             raise limits.SHEETS_A_ROOM.refusal()
         self._choose_game()
         columns, self._mistakes = read_columns(self._grid, table.game, self._skipped)
+        self._has_fields = any(each.field for each in columns)
         for row in () if self._mistakes else self._grid.rows:
-            self._take(row, columns)
+            if not _heads_a_section(row):
+                self._take(row, columns)
         if self._mistakes:
             raise Mistakes(self._mistakes)
         report.unused = [each.heading for each in columns if each.role == "unused" and each.heading]
         table.entry.undoable = "by a GM"
         table.forget_what_was_said()
         table.say(
-            f"imported a roster: {counted(report.added, 'new sheet')}, and {report.updated:,} brought up to date."
+            f"imported a roster: {counted(len(report.added), 'new sheet')}, and {report.updated:,} brought up to date."
         )
 
     def _choose_game(self) -> None:
@@ -113,10 +116,12 @@ class _Importing:
         found, owner = people.character_called(table, wanted), _owner(table, given)
         if fold(wanted).rstrip(":") in _SUMS and not (found or owner):
             raise Refusal(quote(wanted), " looks like a row of sums. Delete it, or give it a player.")
+        if self._has_fields and len(given) == 1 and not found:
+            raise Refusal(quote(wanted), " stands alone, like a heading. Delete it, or fill in one more cell.")
         if self._places.setdefault(fold(wanted), row.place) != row.place:
             raise Refusal(name(wanted), f" is also in {self._places[fold(wanted)]}.")
         if found is None:
-            self.report.added += 1
+            self.report.added.append(one_line(wanted))
             self.report.npcs += owner is None
             return roster.create(table, wanted, owner)
         if found.master:
@@ -125,6 +130,10 @@ class _Importing:
         if owner and owner != found.owner:
             roster.transfer(table, found, owner)
         return people.character(table, found.id)
+
+
+def _heads_a_section(row: Row) -> bool:
+    return heading_key(" ".join(row.cells)) in _SECTIONS
 
 
 def _owner(table: Table, given: dict[Role, str]) -> str | None:

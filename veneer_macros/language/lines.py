@@ -26,6 +26,6 @@ def lines_of(text: str, prefix: str) -> Iterator[str]:
 def prose_in(text: str, *prefixes: str) -> str:
     """Commands are no part of the story, whichever bot they are for; some hold codes."""
     for prefix in prefixes:
-        command = re.compile(rf"{re.escape(prefix)}[^\W\d_]")
+        command = re.compile(rf"(?:{re.escape(prefix)}|[!.])[^\W\d_]")
         text = "\n".join(line for line in lines_of(text, prefix) if not command.match(line))
     return text.strip()

@@ -3,6 +3,9 @@
 It is stored as a session of its own, which every transaction opens.
 """
 
+import re
+
+from veneer_macros.messages import LOCAL, Message
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Address, Kin, Recording, RoomLink, Rooms
 
@@ -15,6 +18,18 @@ def own_session(network: str, room: str) -> str:
 
 def own_room(session: str) -> Address:
     return Address(*session.split(" ", 1))
+
+
+def is_private(session: str) -> bool:
+    """A private chat's session goes by its person's identity, which no room's name looks like."""
+    network, room = own_room(session)
+    return network != LOCAL and re.match(r"\w+:", room) is not None
+
+
+def session_for(directory: Draft, message: Message) -> str:
+    if message.private:
+        return own_session(message.network, message.sender.identity)
+    return session_of(directory, message.network, message.room)
 
 
 def session_of(directory: Draft, network: str, room: str) -> str:

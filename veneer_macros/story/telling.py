@@ -20,8 +20,8 @@ from veneer_macros.story.outline import Outline
 from veneer_macros.table import conditions
 from veneer_macros.table.game import Game
 
-# A macro's results can hold a whole sheet that it read; these are what the reply shows anyway.
-_OPEN_FACTS = ("total", "natural", "dc", "success", "margin")
+# What every reply shows anyway. A DC can come from an NPC's score, and a macro's results can hold a whole sheet.
+_OPEN_FACTS = ("total", "natural", "success")
 
 
 class Material(Struct):

@@ -5,6 +5,7 @@ import re
 from veneer_macros import limits
 from veneer_macros.language.lines import prose_in
 from veneer_macros.session import prose
+from veneer_macros.session.directory import recording_of
 from veneer_macros.session.entities import Prose
 from veneer_macros.table.table import Sitting
 from veneer_macros.text import fold, shorten
@@ -12,10 +13,12 @@ from veneer_macros.text import fold, shorten
 _PILL = re.compile(r"@([^\s:@]{1,255}:[\w.:-]{0,254}\w)")
 
 
-def keep_prose(sitting: Sitting, prefix: str, since: float) -> bool:
+def keep_prose(sitting: Sitting, prefix: str) -> bool:
     """Says whether anything was kept."""
     message, session, speaker = sitting.message, sitting.session, sitting.speaker
-    if message.private or message.remote or (message.sent or since) < since:
+    wanted = recording_of(sitting.directory, message.network, message.room)
+    in_time = wanted and (message.sent or wanted.since) >= wanted.since
+    if message.private or message.remote or not (in_time or message.edits):
         return False
 
     def named(pill: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from veneer_adapters.cli.options import Database, Macros
+from veneer_adapters.cli.options import Database, Macros, tell
 from veneer_adapters.cli.stores import (
     DEFAULT_CONFIG,
     ConfigFile,
@@ -66,9 +66,11 @@ def backup(
     """Copy the whole store and the Matrix keys into one file. The bot may be running."""
     from veneer_macros.keeping.backups import back_up
 
-    chosen = chosen_config(db, config, must_exist=True)
+    chosen = chosen_config(db, config, must_exist=True, for_keys=True)
     made = back_up(chosen.address, chosen.keys_folder, file, replace)
     print(f"Wrote {file}: {_contents(made.rows['journal'], len(made.accounts))}. Keep it private.")
+    if len(made.accounts) < len(chosen.matrix):
+        tell(f"Not every Matrix account has keys in {chosen.keys_folder}. That is right only before its first start.")
 
 
 def restore(
@@ -80,13 +82,13 @@ def restore(
     """Fill a store from a backup, on either kind of database. Stop the bot first."""
     from veneer_macros.keeping import backups
 
-    chosen = chosen_config(db, config, must_exist=False)
+    chosen = chosen_config(db, config, must_exist=False, for_keys=True)
     done = backups.restore(chosen.address, chosen.keys_folder, file, replace)
     made = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(done.manifest.made))
     accounts = len(done.manifest.accounts) - len(done.keys_kept)
     print(f"Restored the backup of {made}: {_contents(done.manifest.rows['journal'], accounts)}.")
     if done.keys_kept:
-        print(f"The Matrix keys already in {chosen.keys_folder} are newer, and were kept.")
+        print(f"The Matrix keys already in {chosen.keys_folder} were kept.")
     if done.replaced:
         print(f"What was there before is in {done.replaced}.")
 

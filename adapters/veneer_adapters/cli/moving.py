@@ -4,14 +4,19 @@ import sys
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from veneer_adapters.cli.options import Database, tell
-from veneer_adapters.cli.stores import ConfigFile, Replace, StoredRoom, chosen_store
+from veneer_adapters.cli.stores import ConfigFile, Replace, StoredRoom, chosen_config, chosen_store
 from veneer_macros.errors import SetupError
-from veneer_macros.text import counted, listed, one_line
+from veneer_macros.messages import LOCAL
+from veneer_macros.text import counted, listed, one_line, shorten
+
+if TYPE_CHECKING:
+    from veneer_adapters.config import Config
+    from veneer_macros.session.entities import Address
 
 Output = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Default: standard output.")]
 Input = Annotated[Path, typer.Argument(metavar="FILE", help="- is standard input.")]
@@ -102,6 +107,17 @@ def export(
             _write(file, [RENDERERS[output](story)], replace, private=secrets)
 
 
+def _home_for(room: "Address", config: "Config") -> "Address":
+    """A Matrix room is the same room for any account. An IRC channel on another network is not."""
+    names = [each.name for each in config.matrix] if room.room.startswith("!") else [each.name for each in config.irc]
+    if room.network in (LOCAL, *names) or not (config.irc or config.matrix):
+        return room
+    if room.room.startswith("!") and len(names) == 1:
+        return room._replace(network=names[0])
+    example = f"{names[0]}/{room.room}" if names else "NETWORK/ROOM"
+    raise SetupError(f"This bot has no network called {room.network}. Say where the game goes: --room '{example}'")
+
+
 def import_game(
     file: Input,
     room: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the room that it came from.")] = None,
@@ -118,11 +134,12 @@ def import_game(
         text = (line for block in stream_text(source) for line in block.removesuffix("\n").split("\n"))
         lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
         header = games.read_header(lines, file)
+        home = None if room else _home_for(header.room, chosen_config(db, config, must_exist=False))
         with chosen_store(db, config, must_exist=False) as store:
-            target = find_room(store, room, may_be_new=True) if room else header.room
+            target = home or find_room(store, room, may_be_new=True)
             games.import_game(store, target, header, lines, file, replace)
     print(f"Imported {counted(header.entries, 'journal entry', 'journal entries')} into {label(target)}.")
-    if target.network != header.room.network:
+    if target.network != header.room.network and not (target.room[0] == header.room.room[0] == "!"):
         tell("Players keep their old ids. Where this network gives them others, a GM can !give them their sheets.")
 
 
@@ -175,7 +192,8 @@ def import_sheets(
         target = find_room(store, room, may_be_new=True)
         report = import_roster(Service(store), target, grid, game, skip or ())
     npcs = f" ({counted(report.npcs, 'NPC')}, having no player)" if report.npcs else ""
-    print(f"{label(target)}: added {counted(report.added, 'sheet')}{npcs}, and updated {report.updated:,}.")
+    names = f": {shorten(', '.join(report.added), 200)}" if report.added else "."
+    print(f"{label(target)}: updated {counted(report.updated, 'sheet')}, and added {len(report.added):,}{npcs}{names}")
     if report.unused:
         tell(f"Nothing was taken from: {', '.join(report.unused)}.")
     if report.other_game:

@@ -30,12 +30,14 @@ def required_config(file: Path | None) -> "Config":
     return load_config(file or DEFAULT_CONFIG)
 
 
-def chosen_config(db: str | None, file: Path | None, must_exist: bool) -> "Config":
-    """`--db` beside `--config` takes the place of that file's database alone."""
+def chosen_config(db: str | None, file: Path | None, must_exist: bool, for_keys: bool = False) -> "Config":
+    """With a config, `--db` takes the place of its database alone. A PostgreSQL one keeps its Matrix keys."""
     from veneer_adapters.config import Config
     from veneer_macros.store.database import sqlite_path
 
-    config = required_config(file) if file or (db is None and DEFAULT_CONFIG.exists()) else Config()
+    config = required_config(file) if file or ((db is None or for_keys) and DEFAULT_CONFIG.exists()) else Config()
+    if db and config.matrix and not sqlite_path(db):
+        config.keys = config.keys_folder
     config.database = db or config.database
     if must_exist and (path := sqlite_path(config.address)) and not path.exists():
         raise SetupError(f"There is no store at {path}. Check --db or --config.")

@@ -69,8 +69,9 @@ async def patiently(
         except Trouble as trouble:
             if fatal(trouble):
                 raise
-            log.warning("Cannot %s: %s. Trying again.", doing, trouble)
-            await asyncio.sleep(trouble.wait or next(schedule))
+            pause = trouble.wait or next(schedule)
+            log.warning("Cannot %s: %s. Trying again in %.0f s.", doing, trouble, pause)
+            await asyncio.sleep(pause)
 
 
 def parsed(answer: Json, kind: type[T]) -> T:
