@@ -1,14 +1,17 @@
 """Linking, claiming, `!in`, relays and the limit for each player, as networks see them."""
 
 import re
+from functools import partial
 
 import pytest
 from freezegun import freeze_time
 
 from veneer_macros.dice.faces import seeded_faces
+from veneer_macros.keeping.rooms import reading
 from veneer_macros.messages import Member, Message, Seat, nobody
 from veneer_macros.replies import plain
 from veneer_macros.service import Service
+from veneer_macros.session.entities import Address, Prose
 from veneer_macros.store.store import Store
 
 IRC, MATRIX = ("irc", "#tavern"), ("matrix", "!room")
@@ -17,6 +20,7 @@ IRC, MATRIX = ("irc", "#tavern"), ("matrix", "!room")
 class World:
     def __init__(self, **options):
         self.service = Service(Store(), seeded_faces(1), **options)
+        self.present = {}
 
     def say(self, where, who, text, guest=False, **options):
         """Returns each letter's text by its room or recipient. Those called gm are operators."""
@@ -24,6 +28,8 @@ class World:
             f"{where[0]}:{who}", who.partition("@")[0], who == "gm" and not options.get("private"), guest=guest
         )
         seat = Seat(IRC[1], Member(member.identity, member.name, who == "gm"), nobody)
+        options["roster"] = lambda key: [each for each in self.present.get(where, {}).values() if each.name == key]
+        self.present.setdefault(where, {})[who] = member
         message = Message(*where, member, text, seats=lambda name: [seat] * (name == IRC[1]), **options)
         self.letters = self.service.handle([message])[0].letters if self.service.wants(message) else []
         heard = {}
@@ -163,6 +169,10 @@ def test_an_upgraded_room_carries_on_the_game(world):
     for _ in range(2):
         world.service.move_room("matrix", "!room", "!newer")
     assert set(world.say(("matrix", "!newer"), "gm", "!set Asha lore 1")) == {"!newer", "#tavern"}
+    assert world.say(MATRIX, "gm", "!set Asha lore 3") == {}
+    world.say(IRC, "gm", "!unlink room")
+    world.service.move_room("matrix", "!room", "!newer")
+    assert "no player or character" in world.say(("matrix", "!newer"), "gm", "!retire Asha")["!newer"]
 
 
 def test_each_player_has_a_limit_and_is_warned_once():
@@ -181,3 +191,96 @@ def test_a_backlog_is_not_a_flood():
     assert all(
         world.say(MATRIX, "ann", "!roll 1", sent=1e9 + 30 * number)["!room"].endswith("= 1") for number in range(9)
     )
+
+
+def test_a_code_works_only_for_what_it_was_asked_for(world):
+    line = world.code(IRC, "mal", "!link")
+    assert "to make two people one player" in world.say(IRC, "gm", line.replace("link", "link room"))["#tavern"]
+    assert "wrong, used" in world.say(IRC, "gm", line)["#tavern"]
+
+
+@pytest.mark.parametrize("how", ["relayed", "ignored", "misspelt", "limited"])
+def test_a_code_that_onlookers_have_seen_is_spent(how):
+    world = World(commands_per_minute=2)
+    line = world.code(IRC, "ann", "!link")
+    for _ in range(2 * (how == "limited") + (how == "ignored")):
+        world.say(MATRIX, "anna", "!roll 1")
+    if how == "ignored":
+        world.say(MATRIX, "gm", "!ignore @anna")
+    world.say(MATRIX, "anna", line.replace("link", "lonk") if how == "misspelt" else line, relayed=how == "relayed")
+    assert "wrong, used" in world.say(MATRIX, "mal", line)["!room"]
+
+
+def test_a_code_works_as_pasted_whatever_the_prefixes(world):
+    world.say(IRC, "gm", "!config prefix ?")
+    world.say(MATRIX, "gm", "!config prefix .")
+    line = world.code(IRC, "ann", "?link")
+    assert "one player with “ann”" in world.say(MATRIX, "anna", f"{line} (whoever says it becomes you).")["!room"]
+
+
+def test_a_namesake_from_the_other_network_is_marked_and_never_guessed(world):
+    world.link_rooms()
+    world.say(IRC, "ann@irc:1", "!roll 1")
+    assert world.say(MATRIX, "ann@eve:x", "!roll 1")["!room"] == "“ann (ann@eve:x)”: 1 = 1"
+    assert world.say(IRC, "ann@irc:1", "!roll 1")["#tavern"] == "ann: 1 = 1"
+    assert "ann via" in world.say(IRC, "bridge", "<ann> !roll 1", relayed=True)["#tavern"]
+    assert "could be" in world.say(MATRIX, "gm", "!gm add @ann")["!room"]
+    world.say(MATRIX, "gm", '!gm add "ann@irc:1"')
+    assert set(world.say(IRC, "bob", "!blind d6")) == {"#tavern", "!room", "irc:ann@irc:1"}
+
+
+def test_a_claim_gives_up_the_old_address_and_outlasts_an_unlink(world):
+    home, cafe = (partial(world.say, IRC, f"ann@{place}", guest=True) for place in ("home", "cafe"))
+    line = world.code(IRC, "ann@home", "!new Asha", guest=True)
+    world.say(IRC, "gm", "!gm add @ann")
+    line = world.code(IRC, "ann@cafe", line, guest=True)
+    for typed in ("!sheet", "!claim", "!claim # ABCDEFGHJKMN", "!link", "!npc Spy"):
+        assert list(home(typed)) == ["#tavern"]
+        assert "claimed their characters away" in plain(world.letters[0].spans)
+    assert "not from the player" in home(world.code(MATRIX, "mal", "!claim"))["#tavern"]
+    assert set(world.say(IRC, "bob", "!blind d6")) == {"#tavern", "irc:ann@cafe"}
+    world.say(MATRIX, "anna", world.code(IRC, "ann@cafe", "!link", guest=True))
+    cafe("!unlink")
+    assert "Asha" in cafe("!sheet")["#tavern"]
+    home(line)
+    assert ("Asha" in home("!sheet")["#tavern"], "claimed" in cafe("!sheet")["#tavern"]) == (True, True)
+
+
+def test_a_link_made_elsewhere_carries_rights_offers_and_what_an_undo_brings_back(world):
+    world.say(IRC, "one", "!roll 1")
+    world.say(IRC, "two", "!new Asha\n!new Gone\n!retire Gone")
+    world.say(IRC, "gm", "!gm add @two")
+    world.say(IRC, "bob", "!new Bjorn\n!fight Asha")
+    elsewhere = ("irc", "#other")
+    world.say(elsewhere, "one", world.code(elsewhere, "two", "!link"))
+    assert "no longer a GM" in world.say(IRC, "gm", "!gm remove @two")["#tavern"]
+    assert "Round 1" in world.say(IRC, "one", "!accept")["#tavern"]
+    world.say(IRC, "three", "!new Cora\n!retire Cora")
+    number = re.match(r"#(\d+)", plain(world.letters[-1].spans))[1]
+    world.say(elsewhere, "one", world.code(elsewhere, "three", "!link"))
+    world.say(IRC, "gm", f"!undo {number}")
+    assert "now playing Cora" in world.say(IRC, "one", "!use Cora")["#tavern"]
+
+
+def test_an_unlinked_networks_gms_go_with_it(world):
+    world.say(IRC, "gm", "!gm add @gm")
+    world.link_rooms()
+    world.say(MATRIX, "eve", "!roll 1")
+    world.say(MATRIX, "gm", "!gm add @eve")
+    assert world.say(IRC, "gm", "!unlink room")["#tavern"].endswith("Its named GMs are gm.")
+    assert set(world.say(IRC, "bob", "!blind d6")) == {"#tavern", "irc:gm"}
+
+
+def test_switching_in_private_from_a_character_that_has_rolled_is_announced(world):
+    world.say(IRC, "ann", "!new Asha\n!check lore")
+    assert "now playing Wall" in world.whisper("ann", "!in #tavern new Wall")["#tavern"]
+
+
+def test_the_limit_counts_odds_and_spares_prose():
+    world = World(commands_per_minute=3)
+    world.say(IRC, "gm", "!log start")
+    world.say(IRC, "ann", "!odds roll d6\n" * 3)
+    assert world.say(IRC, "ann", "...and she leaves") == {}
+    assert "limit of 3" in world.say(IRC, "ann", "!roll 1")["#tavern"]
+    with reading(world.service.store, Address(*IRC)) as (_, session):
+        assert [each.text for each in session.scan(Prose).values()] == ["...and she leaves"]

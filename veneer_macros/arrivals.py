@@ -1,8 +1,6 @@
-"""Before the engine sees a message, relays are unwrapped, `!in` finds its room, floods are held."""
+"""Whose a message is, and for which room: relays are unwrapped, and `!in` finds its room."""
 
 import re
-from collections import deque
-from typing import Literal
 
 from msgspec.structs import replace
 
@@ -14,7 +12,6 @@ _RELAYED = re.compile(
     r"\s*(?:\[[^\[\]\n]{1,30}\] *)?(?:<(?P<name>[^<>\n]{1,80})> ?|\* (?P<actor>\S{1,80}) )(?P<text>.*)", re.DOTALL
 )
 _IN_ROOM = re.compile(rf"\s*!in +(?P<room>{FRAGMENTS['QUOTED']}|\S+) +!?(?P<command>\S.*)", re.DOTALL | re.IGNORECASE)
-PEOPLE_WATCHED = 10_000
 
 
 def unwrapped(message: Message) -> Message:
@@ -37,30 +34,3 @@ def addressed(message: Message) -> Message:
                 message, room=seat.room, sender=seat.member, roster=seat.roster, text=text, private=False, remote=True
             )
     return message
-
-
-class Throttle:
-    """So many answered commands a person in any minute. Time is when they were sent, so a backlog is no flood."""
-
-    def __init__(self, commands_per_minute: int) -> None:
-        self.most = commands_per_minute
-        self._times: dict[str, deque[float]] = {}
-        self._warned: dict[str, float] = {}
-
-    def judge(self, person: str, now: float) -> Literal["go", "warn", "drop"]:
-        times = self._times.get(person)
-        if times is None or len(times) < self.most or now - times[0] >= 60:
-            return "go"
-        if self._warned.get(person) is not None and now - self._warned[person] < 60:
-            return "drop"
-        self._warned[person] = now
-        return "warn"
-
-    def count(self, person: str, now: float, commands: int) -> None:
-        times = self._times.pop(person, None) or deque(maxlen=self.most)
-        times.extend([now] * commands)
-        self._times[person] = times
-        if len(self._times) > PEOPLE_WATCHED:
-            longest_quiet = next(iter(self._times))
-            del self._times[longest_quiet]
-            self._warned.pop(longest_quiet, None)

@@ -15,8 +15,10 @@ from veneer_macros.language.lines import lines_of
 from veneer_macros.language.words import Words
 from veneer_macros.messages import PREFIX_SYMBOLS, Message
 from veneer_macros.replies import plain
+from veneer_macros.session import codes
+from veneer_macros.session.directory import heir_of
 from veneer_macros.session.draft import Draft
-from veneer_macros.session.entities import Contact, Kin
+from veneer_macros.session.entities import Contact, Settings
 from veneer_macros.table import contacts, merging, recording, rights
 from veneer_macros.table.outcome import Outcome
 from veneer_macros.table.switches import BRIDGED
@@ -36,16 +38,23 @@ def respond(
 ) -> Outcome | None:
     """None is silence."""
     speaker = contacts.contact_of(session, directory, message.sender, message.network)
-    sitting = Sitting(session, directory, message, speaker, catalogue, faces, now, Outcome())
+    signature, given_up = (
+        contacts.signature(session, directory, speaker),
+        heir_of(directory, speaker.identity) != speaker.identity,
+    )
+    sitting = Sitting(session, directory, message, speaker, catalogue, faces, now, Outcome(), signature, given_up)
     start = session.mark()
-    if directory.get(Kin, speaker.identity):
-        merging.merge_linked(sitting)
+    merging.merge_linked(sitting)
     if session.get(Contact, speaker.identity) != speaker:
         contacts.remember(session, speaker)
     table, recorded = Table(sitting), False
     if message.deletes:
         recorded = recording.keep_prose(sitting, table.settings.prefix)
-    elif rights.is_ignored(table) or (message.relayed and BRIDGED.of(table.settings) == "on"):
+    elif (
+        rights.is_ignored(table)
+        or (message.file and (given_up or message.lapsed))
+        or (message.relayed and BRIDGED.of(table.settings) == "on")
+    ):
         pass
     elif message.file:
         table.play(
@@ -64,6 +73,13 @@ def respond(
     return None
 
 
+def asks_for_something(session: Draft, message: Message) -> bool:
+    """By this room's prefix, as far as can be told without running it."""
+    prefix = (session.get(Settings) or Settings()).prefix
+    asks = message.remote or any(line.startswith(prefix) or _may_roll(line) for line in lines_of(message.text, prefix))
+    return not message.lapsed and (asks or bool(message.file))
+
+
 def perform(
     session: Draft,
     directory: Draft,
@@ -75,7 +91,7 @@ def perform(
 ) -> Outcome:
     """Run an action that nobody typed, under the message's name and rights."""
     speaker = contacts.contact_of(session, directory, message.sender, message.network)
-    table = Table(Sitting(session, directory, message, speaker, catalogue, faces, now, Outcome()))
+    table = Table(Sitting(session, directory, message, speaker, catalogue, faces, now, Outcome(), speaker.name))
     table.play(message.text, partial(action, table))
     if table.failed:
         raise SetupError(plain(table.entry.reply).partition(": ")[2])
@@ -87,7 +103,8 @@ def _may_roll(line: str) -> bool:
 
 
 def _prefix(table: Table) -> str:
-    return "!" if table.message.remote else table.settings.prefix
+    prefix = table.settings.prefix
+    return prefix if prefix == "!" or not (table.message.remote or codes.is_redeeming(table.message.text)) else "!"
 
 
 def _play_lines(table: Table, lines: list[str]) -> None:

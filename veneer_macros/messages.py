@@ -64,7 +64,7 @@ class Message(Struct):
     relayed: bool = False  # its sender is a configured relay, or a bridge's puppet
     sent: float | None = None  # when the server got it, if it may have waited since
     file: str = ""  # the name of an uploaded macro file, whose content is then `text`
-    lapsed: bool = False  # too old to be run, though it may still be recorded
+    lapsed: bool = False  # not to be run, as when it is too old, though it may still be recorded
     deletes: bool = False  # the server let its sender remove the message that it `edits`; it has no text
     takes_files: bool = False  # its network can deliver an `Attachment`
     context: str = ""  # the adapter's own note, handed back on each letter that answers in this room

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from hashlib import blake2b
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from veneer_macros import arrivals, engine
 from veneer_macros.commands.registry import Registry
@@ -16,13 +17,14 @@ from veneer_macros.odds.desk import OddsDesk
 from veneer_macros.posting import letters_for
 from veneer_macros.replies import name, spans
 from veneer_macros.scripting.library import Library
-from veneer_macros.session import directory
+from veneer_macros.session import codes, directory
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Address, Character, RoomLink
 from veneer_macros.store.store import Store
 from veneer_macros.store.transaction import OpenSession, Transaction
 from veneer_macros.table.outcome import Outcome, Reply
 from veneer_macros.table.table import Table
+from veneer_macros.throttle import Throttle
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ class Service:
         self._recorded_rooms: frozenset[Address] = frozenset()
         self._directory_version = -1
         self._registry = Registry(macros)
-        self._throttle = arrivals.Throttle(commands_per_minute) if commands_per_minute else None
+        self._throttle = Throttle(commands_per_minute) if commands_per_minute else None
         self.look_around()
 
     def look_around(self) -> None:
@@ -103,7 +105,8 @@ class Service:
             own = directory.own_session(network, new)
             book = Draft(transaction.glance_at(directory.DIRECTORY))
             transaction.open_sessions([own])
-            if not (book.get(RoomLink, own) or Draft(transaction.sessions[own]).scan(Character)):
+            settled = directory.has_moved(book, network, old) or book.get(RoomLink, own)
+            if not (settled or Draft(transaction.sessions[own]).scan(Character)):
                 directory.move_room(book, Address(network, old), Address(network, new))
                 transaction.sessions[directory.DIRECTORY].accept(book)
 
@@ -113,42 +116,34 @@ class Service:
 
     def _respond(self, session: Draft, book: Draft, message: Message) -> Outcome | None:
         now, throttle = time.time(), self._throttle
-        if throttle is None or message.lapsed or not (message.file or engine.might_be_for_the_bot(message.text)):
+        if throttle is None:
             return engine.respond(session, book, message, self._registry, self._faces, now)
         person, sent = directory.identities_of(book, message.sender.identity)[0], message.sent or now
-        if (verdict := throttle.judge(person, sent)) != "go":
+        if throttle.allows(person, sent):
+            if outcome := engine.respond(session, book, message, self._registry, self._faces, now):
+                throttle.count(
+                    person, sent, max(sum([each.to is None for each in outcome.replies]) + len(outcome.odds), 1)
+                )
+            return outcome
+        engine.respond(session, book, replace(message, lapsed=True), self._registry, self._faces, now)
+        if engine.asks_for_something(session, message) and throttle.should_warn(person, sent):
             pause = f": You are past the limit of {throttle.most} commands a minute. I will skip yours for a while."
-            return (
-                Outcome(ok=False, replies=[Reply(spans(name(message.sender.name), pause))])
-                if verdict == "warn"
-                else None
-            )
-        outcome = engine.respond(session, book, message, self._registry, self._faces, now)
-        if outcome is not None:
-            throttle.count(person, sent, max(sum([reply.to is None for reply in outcome.replies]), 1))
-        return outcome
+            return Outcome(ok=False, replies=[Reply(spans(name(message.sender.name), pause))])
+        return None
 
     def _commit(
         self, messages: Sequence[Message], respond: Responder, delivered: Sequence[Letter] = ()
     ) -> list[Answer]:
         ids = [(_seen_id(each, each.id), _seen_id(each, each.edits)) for each in messages]
         messages = [_arrived(each) if each.relayed or each.private else each for each in messages]
-        answers = []
         with self.store.transaction() as transaction:
             book = Draft(links := transaction.glance_at(directory.DIRECTORY))
-            transaction.open_sessions({directory.session_for(book, each) for each in messages})
+            transaction.open_sessions({found for each in messages if (found := directory.session_for(book, each))})
             transaction.forget_letters(delivered)
             transaction.load_seen([each for pair in ids for each in pair if each])
-            for message, (own_id, edited_id) in zip(messages, ids, strict=True):
-                if own_id in transaction.seen or (transaction.seen.get(edited_id) and not message.deletes):
-                    answers.append(Answer(repeated=True))
-                    continue
-                answer = _answer(transaction, message, respond)
-                spent = answer.outcome is not None and (answer.outcome.ok or bool(answer.outcome.numbers))
-                # A lapsed message leaves its id free for the notice that it was not run.
-                for each in filter(None, ("" if message.lapsed else own_id, "" if message.deletes else edited_id)):
-                    transaction.mark_seen(each, spent)
-                answers.append(answer)
+            answers = [
+                _answer_once(transaction, each, *pair, respond) for each, pair in zip(messages, ids, strict=True)
+            ]
             self._note_recordings(links)
         return answers
 
@@ -168,14 +163,32 @@ def _arrived(message: Message) -> Message:
     return arrivals.unwrapped(message) if message.relayed else arrivals.addressed(message)
 
 
+def _answer_once(transaction: Transaction, message: Message, own_id: str, edited_id: str, respond: Responder) -> Answer:
+    if own_id in transaction.seen:
+        return Answer(repeated=True)
+    if transaction.seen.get(edited_id):  # what it edits has had its effect, so only a record of its words can change
+        _answer(transaction, replace(message, lapsed=True), respond)
+        return Answer(repeated=True)
+    answer = _answer(transaction, message, respond)
+    if (own_id or edited_id) and not message.lapsed:  # a lapsed message leaves its id to the notice that it was not run
+        spent = answer.outcome is not None and (answer.outcome.ok or bool(answer.outcome.numbers))
+        for each in filter(None, (own_id, edited_id)):
+            transaction.mark_seen(each, spent)
+    return answer
+
+
 def _answer(transaction: Transaction, message: Message, respond: Responder) -> Answer:
     book = Draft(transaction.sessions[directory.DIRECTORY])
     session_id = directory.session_for(book, message)
+    if session_id is None:
+        return Answer()
     if session_id not in transaction.sessions:
         transaction.open_sessions([session_id])
     session = transaction.sessions[session_id]
     draft = Draft(session)
     outcome = respond(draft, book, message)
+    if not message.private:
+        codes.spend(book, message.text)  # whatever came of the message, onlookers have seen them
     session.accept(draft)
     transaction.sessions[directory.DIRECTORY].accept(book)
     if outcome is None:

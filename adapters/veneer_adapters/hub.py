@@ -147,6 +147,9 @@ class Hub:
         """Keep a note of an adapter's own, such as a sync token; None forgets it. Not for secrets."""
         await self._store(self._service.store.remember, network, key, value)
 
+    async def drop_letters_before(self, moment: float) -> None:
+        await self._store(self._service.store.drop_letters_before, moment)
+
     async def run(self) -> None:
         self._tick()
         while True:

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import logging
 import signal
+import time
 
 from veneer_adapters.config import Config
 from veneer_adapters.duty import Duty
@@ -20,6 +21,7 @@ from veneer_macros.store.store import Store
 log = logging.getLogger(__name__)
 
 RELOAD_SECONDS = 1
+DAY_SECONDS = 86_400
 
 
 def serve(config: Config) -> None:
@@ -81,7 +83,12 @@ async def _keep_house(hub: Hub, files: Library) -> None:
             await asyncio.sleep(RELOAD_SECONDS)
             await asyncio.to_thread(_reload, files)
 
-    await asyncio.gather(hub.run(), watch())
+    async def sweep() -> None:
+        while True:
+            await hub.drop_letters_before(time.time() - 2 * DAY_SECONDS)
+            await asyncio.sleep(DAY_SECONDS)
+
+    await asyncio.gather(hub.run(), watch(), sweep())
 
 
 def _reload(files: Library) -> None:

@@ -9,7 +9,7 @@ EVENING = Path(__file__).parents[2] / "examples" / "evening.log"
 @pytest.fixture
 def played(veneer):
     run = veneer("run", EVENING, "--operator", "gm", "--seed", 2, "--db", "a.db", "--format", "json")
-    assert all(json.loads(line)["ok"] for line in run.stdout.splitlines())
+    assert {json.loads(line)["ok"] for line in run.stdout.splitlines()} == {True}, run.stderr
 
 
 @pytest.mark.usefixtures("played")

@@ -176,3 +176,12 @@ def test_processes_at_once_lose_no_change_and_no_code(start):
     with first.store.transaction() as transaction:
         links = transaction.glance_at(DIRECTORY)
         assert (len(Draft(links).scan(Code)), links.version) == (30, 30)
+
+
+def test_letters_that_no_network_fetches_are_dropped_in_the_end(start):
+    service = start()
+    for day in ("2030-01-01", "2030-01-03"):
+        with freeze_time(day):
+            (letter,) = service.handle([message("!roll d6")])[0].letters
+    service.store.drop_letters_before(letter.written)
+    assert service.store.waiting_letters("net") == [letter]

@@ -65,12 +65,13 @@ def test_recording_follows_edits_and_deletions_and_names_pills(room):
 
     say(ann, "helo @mod:example.org.", id="1")
     say(ann, "oops", id="2")
-    say(ann, "helo again", id="3")
+    room.script.left.append(1)
+    say(ann, "helo again [[d6]]", id="3")
     room.gm("!log stop")
-    say(ann, "hello again", id="4", edits="3")
+    say(ann, "hello again [[d6]]", id="4", edits="3")
     say(mod, "forged", id="5", edits="1")
     say(mod, "", id="6", edits="2", deletes=True)
-    assert kept(room) == ["helo Mod.", "hello again"]
+    assert kept(room) == ["helo Mod.", "hello again [[d6]]"]
 
 
 def test_rolls_are_set_into_their_sentence_and_follow_it(room):

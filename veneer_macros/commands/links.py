@@ -1,57 +1,44 @@
 """Joining identities and rooms by one-time codes, and acting in a room from a private chat."""
 
-import secrets
-from hashlib import sha256
-
 from veneer_macros import limits
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
-from veneer_macros.replies import Piece, Span, spans
-from veneer_macros.session import directory
-from veneer_macros.session.entities import Address, Character, Code, CodeKind, Issued, Script
-from veneer_macros.table import rights
+from veneer_macros.replies import Piece, Span, code, joined, quote, spans
+from veneer_macros.session import codes, directory
+from veneer_macros.session.entities import Address, Character, Code, CodeKind, Contact, Issued, Script, Staff
+from veneer_macros.table import people, rights
 from veneer_macros.table.command import command
 from veneer_macros.table.table import Table
 
 LINK_CODE_SECONDS = 900
-_LETTERS = "ABCDEFGHJKMNPQRSTVWXYZ23456789"  # none that is easily taken for another
-_LENGTH = 12
+_PURPOSES = {"person": "make two people one player", "room": "link rooms", "claim": "claim a guest's characters"}
 
 
 def _here(table: Table) -> Address:
     return Address(table.message.network, table.message.room)
 
 
-def _digest(typed: str) -> str:
-    return sha256("".join(filter(str.isalnum, typed.upper())).encode()).hexdigest()
-
-
 def _issue(table: Table, kind: CodeKind, typed_after: str) -> Span:
-    """A new code ends the last of its kind. Only a digest is kept."""
-    book, identity = table.sitting.directory, table.message.sender.identity
-    secret = "".join(secrets.choice(_LETTERS) for _ in range(_LENGTH))
-    if earlier := book.get(Issued, f"{kind} {identity}"):
-        book.delete(Code, earlier.digest)
+    rights.require_kept_identity(table)
     lapses = None if kind == "claim" else table.sitting.now + LINK_CODE_SECONDS
-    book.put(_digest(secret), Code(kind, identity, _here(table), lapses))
-    book.put(f"{kind} {identity}", Issued(_digest(secret)))
-    return table.typed(f"{typed_after} {secret}")
+    secret = codes.issue(table.sitting.directory, Code(kind, table.message.sender.identity, _here(table), lapses))
+    return code(f"!{typed_after} {secret}")
 
 
-def _redeem(table: Table, words: Words) -> Code:
+def _redeem(table: Table, words: Words, purpose: CodeKind) -> Code:
     """A code is spent by being typed, even if the link is then refused: others may have seen it."""
-    book, digest = table.sitting.directory, _digest(words.rest())
     table.entry.text = table.settings.prefix + words.call.name
-    code = book.get(Code, digest)
-    book.delete(Code, digest)
-    if code is None or (code.lapses is not None and code.lapses < table.sitting.now):
+    found = codes.spend(table.sitting.directory, words.rest())
+    if found is None or (found.lapses is not None and found.lapses < table.sitting.now):
         raise Refusal("That code is wrong, used or too old. Ask for a new one where it came from.")
-    return code
+    if found.purpose != purpose:
+        raise Refusal(f"That code was not for this, but to {_PURPOSES[found.purpose]}. It is now spent.")
+    return found
 
 
 def _tell_privately(table: Table, *pieces: Piece) -> None:
     table.whisper(*pieces)
-    if not table.message.private:
+    if not (table.message.private or table.message.remote):
         table.say("I have sent you a code in private.")
 
 
@@ -82,8 +69,8 @@ def link(table: Table, words: Words) -> None:
     rights.require_own_identity(table)
     of_rooms = words.keyword(("room",))
     if words.more():
-        code = _redeem(table, words)
-        return _join_rooms(table, code) if code.purpose == "room" else _join_people(table, code)
+        found = _redeem(table, words, "room" if of_rooms else "person")
+        return _join_rooms(table, found) if of_rooms else _join_people(table, found)
     if of_rooms:
         rights.require_gm(table, "link rooms")
         line = _issue(table, "room", "link room")
@@ -111,50 +98,52 @@ def claim(table: Table, words: Words) -> None:
             if table.message.sender.guest
             else spans("If you lose this account, use ", _issue(table, "claim", "claim")),
         )
-    code = _redeem(table, words)
-    if code.purpose == "room":
-        raise Refusal("That code was for linking rooms, and is now spent.")
-    _join_people(table, code)
+    _join_people(table, _redeem(table, words, "claim"))
     return offer_claim_code(table)
 
 
-def _join_people(table: Table, code: Code) -> None:
+def _join_people(table: Table, found: Code) -> None:
     book, identity = table.sitting.directory, table.message.sender.identity
-    theirs, mine = directory.identities_of(book, code.identity), directory.identities_of(book, identity)
-    book.delete(Issued, f"{code.purpose} {code.identity}")
-    if identity in theirs:
+    theirs, mine = directory.identities_of(book, found.identity), directory.identities_of(book, identity)
+    if directory.heir_of(book, identity) != identity:
+        if identity not in theirs:  # or whoever has the old address could bring in an account of their own
+            raise Refusal("That code is not from the player who had this address. It is now spent.")
+    elif identity in theirs:
         raise Refusal("That code is already yours, and is now spent. It is for your other self to say.")
-    limits.IDENTITIES.check(len(theirs) + len(mine))
-    directory.set_kin(book, theirs + mine)
+    limits.IDENTITIES.check(len({*theirs, *mine}))
+    directory.join_people(book, found.identity, identity, claiming=found.purpose == "claim")
     table.entry.undoable = "no"
-    table.say(
-        "You are now one player with your other self, with the same characters. ", table.typed("unlink"), " parts you."
+    if found.purpose == "claim":
+        return table.say("Your characters are yours again, and your old address no longer counts.")
+    other = quote(found.identity.partition(":")[2], 80)
+    return table.say(
+        "You are now one player with ", other, ", sharing characters and rights. ", table.typed("unlink"), " parts you."
     )
 
 
-def _join_rooms(table: Table, code: Code) -> None:
+def _join_rooms(table: Table, found: Code) -> None:
     rights.require_gm(table, "link rooms")
     book, here = table.sitting.directory, _here(table)
-    if len(directory.rooms_of(book, *here)) > 1 or here in directory.rooms_of(book, *code.room):
+    if len(directory.rooms_of(book, *here)) > 1 or here in directory.rooms_of(book, *found.room):
         raise Refusal("This room is already linked, or the code is its own. The code is now spent.")
     if any((table.session.scan(Character), table.session.scan(Script))):
         raise Refusal(
             "Only an empty room can join another's game, and this one has sheets or macros. The code is now spent."
         )
-    limits.LINKED_ROOMS.check(len(directory.rooms_of(book, *code.room)) + 1)
+    limits.LINKED_ROOMS.check(len(directory.rooms_of(book, *found.room)) + 1)
     stopped = " Recording has stopped." if directory.recording_of(book, *here) else ""
-    directory.join_rooms(book, code.room, here)
+    directory.join_rooms(book, found.room, here)
     table.entry.undoable = "no"
     recorded = " That game is being recorded, so everything said here is now kept too."
     table.say(
-        "The rooms are linked: they now share one game, and both see every roll.",
+        "The rooms are linked, and both see every roll. They share the first room's game, GMs, settings and prefix.",
         recorded if directory.recording_of(book, *here) else stopped,
     )
 
 
 @command(
     "unlink [room]",
-    "Parts you from your other selves. With room, a GM ends the sharing of this game.",
+    "Parts you from your other selves. With room, or with no other self, a GM ends the sharing of this game.",
     "unlink",
     typed_only=True,
 )
@@ -162,24 +151,38 @@ def unlink(table: Table, words: Words) -> None:
     book, identity = table.sitting.directory, table.message.sender.identity
     of_rooms = words.keyword(("room",))
     words.finish()
-    others = tuple(each for each in directory.identities_of(book, identity) if each != identity)
-    if others and not of_rooms:
-        directory.set_kin(book, others)
-        directory.set_kin(book, (identity,))
+    if not of_rooms and directory.part_people(book, identity):
         table.say("You are no longer linked. In each room, the characters stay with the self that played there first.")
     elif len(directory.rooms_of(book, *_here(table))) > 1:
         rights.require_gm(table, "unlink rooms")
-        table.sitting.outcome.parted = directory.rooms_of(book, *_here(table))
+        rooms = table.sitting.outcome.parted = directory.rooms_of(book, *_here(table))
         directory.part_rooms(book, _here(table))
-        table.say("The rooms are no longer linked. The game stays with the room that it began in.")
+        gms = _keep_gms_on(table, {each.network for each in directory.rooms_of(book, *rooms[0])})
+        named = (
+            spans(" Its named GMs are ", joined(people.person_name(table, each) for each in gms), ".") if gms else []
+        )
+        table.say("The rooms are no longer linked. The game stays with the room that it began in.", named)
     else:
         raise Refusal("This room is not linked." if of_rooms else "You are not linked, and nor is this room.")
     table.entry.undoable = "no"
 
 
+def _keep_gms_on(table: Table, networks: set[str]) -> tuple[str, ...]:
+    """A GM from a network that has left the game would go on getting its hidden rolls."""
+
+    def is_there(person: str) -> bool:
+        met = (table.session.get(Contact, each) for each in directory.identities_of(table.sitting.directory, person))
+        return any(each and each.network in networks for each in met)
+
+    kept = tuple(filter(is_there, rights.named_gms(table)))
+    if kept != rights.named_gms(table):
+        table.session.put("", Staff(kept))
+    return kept
+
+
 @command(
     "in ROOM COMMAND",
-    "From a private chat with me: prepares sheets and macros for a room. A GM may do anything.",
+    "In a private chat, prepares sheets and macros for a room: !in #tavern new Asha. A GM may do anything.",
     typed_only=True,
 )
 def in_room(table: Table, words: Words) -> None:

@@ -6,9 +6,9 @@ from veneer_macros.commands.journal import RECENT, read_entry
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
 from veneer_macros.replies import Span, joined, name, quote, spans
-from veneer_macros.session.entities import Turn
+from veneer_macros.session.entities import Character, Turn
 from veneer_macros.session.journal import Entry
-from veneer_macros.table import contacts, encounters, people, rights
+from veneer_macros.table import contacts, encounters, merging, people, rights
 from veneer_macros.table.command import command
 from veneer_macros.table.table import Table
 
@@ -39,6 +39,9 @@ def undo(table: Table, words: Words) -> None:
         )
     for change in entry.changes:
         table.session.write(change.kind, change.key, change.before)
+    for owner in {each.before.owner for each in entry.changes if isinstance(each.before, Character)}:
+        if owner:
+            merging.hand_over(table.sitting, owner)  # they may have linked since
     table.session.entries[entry.number] = replace(entry, undone=True)
     table.entry.undoes, table.entry.undoable = entry.number, "no"
     undone = spans(f"undid #{entry.number}, ", name(entry.author_name), "'s ")

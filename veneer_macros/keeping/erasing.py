@@ -111,7 +111,9 @@ def _drop_letters(store: Store, person: Person) -> None:
     def holds(value: object) -> ColumnElement[bool]:
         return outbox.body.contains(msgspec.json.encode(value).decode(), autoescape=True)
 
-    naming = ((outbox.session == session) & holds(name(each)) for session, names in person.names.items() for each in names)
+    naming = (
+        (outbox.session == session) & holds(name(each)) for session, names in person.names.items() for each in names
+    )
     for theirs in (*map(holds, person.identities), *naming):
         store.connection.execute(delete(schema.outbox).where(theirs))
 

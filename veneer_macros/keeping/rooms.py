@@ -24,7 +24,8 @@ def played_rooms(store: Store) -> list[Address]:
     with store.transaction(writing=False) as transaction:
         linked = Draft(transaction.glance_at(directory.DIRECTORY)).scan(RoomLink)
     played = (session for session, entries in store.sessions().items() if entries and not directory.is_private(session))
-    return sorted(map(directory.own_room, {*played, *linked}))
+    moved = {session for session, link in linked.items() if link.moved}
+    return sorted(map(directory.own_room, {*played, *linked} - moved))
 
 
 def find_room(store: Store, typed: str | None, may_be_new: bool = False) -> Address:

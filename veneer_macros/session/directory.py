@@ -10,6 +10,8 @@ from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Address, Kin, Recording, RoomLink, Rooms
 
 DIRECTORY = "directory"
+KIN_CHANGES = "links"
+"""A serial of the directory's, which each session copies once it has caught up with them."""
 
 
 def own_session(network: str, room: str) -> str:
@@ -26,10 +28,11 @@ def is_private(session: str) -> bool:
     return network != LOCAL and re.match(r"\w+:", room) is not None
 
 
-def session_for(directory: Draft, message: Message) -> str:
-    if message.private:
-        return own_session(message.network, message.sender.identity)
-    return session_of(directory, message.network, message.room)
+def session_for(directory: Draft, message: Message) -> str | None:
+    """None in a room that has moved, whose operators may have no part in the game any more."""
+    own = own_session(message.network, message.sender.identity if message.private else message.room)
+    link = directory.get(RoomLink, own)
+    return own if link is None else None if link.moved else link.session
 
 
 def session_of(directory: Draft, network: str, room: str) -> str:
@@ -47,8 +50,8 @@ def rooms_of(directory: Draft, network: str, room: str) -> tuple[Address, ...]:
 def join_rooms(directory: Draft, host: Address, guest: Address) -> None:
     session = session_of(directory, *host)
     directory.put(session, Rooms((*rooms_of(directory, *host), guest)))
+    directory.delete(Recording, session_of(directory, *guest))  # or it would resume unannounced after an unlink
     directory.put(own_session(*guest), RoomLink(session))
-    directory.delete(Recording, own_session(*guest))  # or it would resume unannounced after an unlink
 
 
 def part_rooms(directory: Draft, leaving: Address) -> None:
@@ -64,6 +67,12 @@ def move_room(directory: Draft, old: Address, new: Address) -> None:
     session = session_of(directory, *old)
     directory.put(session, Rooms(tuple(new if each == old else each for each in rooms_of(directory, *old))))
     directory.put(own_session(*new), RoomLink(session))
+    directory.put(own_session(*old), RoomLink(session, moved=True))
+
+
+def has_moved(directory: Draft, network: str, room: str) -> bool:
+    link = directory.get(RoomLink, own_session(network, room))
+    return link is not None and link.moved
 
 
 def recording_of(directory: Draft, network: str, room: str) -> Recording | None:
@@ -79,6 +88,37 @@ def identities_of(directory: Draft, identity: str) -> tuple[str, ...]:
     return kin.identities if kin else (identity,)
 
 
-def set_kin(directory: Draft, identities: tuple[str, ...]) -> None:
-    for identity in identities:
-        directory.write(Kin, identity, Kin(identities) if identities[1:] else None)
+def kin_of(directory: Draft, identity: str) -> Kin:
+    return directory.get(Kin, identity) or Kin((identity,))
+
+
+def heir_of(directory: Draft, identity: str) -> str:
+    """The identity itself, unless it has been given up."""
+    kin = directory.get(Kin, identity)
+    return kin.heirs.get(identity, identity) if kin else identity
+
+
+def join_people(directory: Draft, theirs: str, mine: str, claiming: bool) -> None:
+    """A claim gives up the old identity, since a stranger may come to have it."""
+    old, new = kin_of(directory, theirs), kin_of(directory, mine)
+    heirs = old.heirs | new.heirs
+    if claiming:
+        heirs = {each: mine if heir == theirs else heir for each, heir in heirs.items()} | {theirs: mine}
+    heirs.pop(mine, None)
+    _set_kin(directory, Kin(tuple(dict.fromkeys(old.identities + new.identities)), heirs))
+
+
+def part_people(directory: Draft, leaving: str) -> bool:
+    """An identity takes with it those that it claimed. False if there is no other."""
+    kin = kin_of(directory, leaving)
+    own = {each for each in kin.identities if kin.heirs.get(each, each) == leaving}
+    for side in (True, False) if len(own) < len(kin.identities) else ():
+        identities = tuple(each for each in kin.identities if (each in own) == side)
+        _set_kin(directory, Kin(identities, {each: kin.heirs[each] for each in identities if each in kin.heirs}))
+    return len(own) < len(kin.identities)
+
+
+def _set_kin(directory: Draft, kin: Kin) -> None:
+    directory.new_id(KIN_CHANGES)
+    for identity in kin.identities:
+        directory.write(Kin, identity, kin if kin.identities[1:] else None)

@@ -221,6 +221,7 @@ class Kin(Entity, frozen=True):
 
     journaled = False
     identities: tuple[str, ...]
+    heirs: dict[str, str] = {}  # each one that was given up, with the one that claimed it
 
 
 class RoomLink(Entity, frozen=True):
@@ -228,6 +229,7 @@ class RoomLink(Entity, frozen=True):
 
     journaled = False
     session: str
+    moved: bool = False  # the room has a successor, and is no longer played in
 
 
 class Rooms(Entity, frozen=True):

@@ -91,6 +91,7 @@ WRITE_SEEN = _upsert(seen)
 READ_LETTERS = Statement(
     select(outbox).where(outbox.c.network == bindparam("network")).order_by(outbox.c.session, outbox.c.serial)
 )
+LIST_LETTERS = Statement(select(outbox.c.body))
 WRITE_LETTER = _upsert(outbox)
 FREEZE_LETTER = Statement(update(outbox).values(batch=bindparam("new_batch")).where(*_one_letter))
 DELETE_LETTER = Statement(delete(outbox).where(*_one_letter))

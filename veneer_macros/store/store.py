@@ -72,6 +72,12 @@ class Store:
         sessions = [list(run) for _, run in groupby(letters, attrgetter("session"))]
         return list(heapq.merge(*sessions, key=attrgetter("written")))
 
+    def drop_letters_before(self, moment: float) -> None:
+        """Adapters give up on their own letters; this is for those of a network that nobody serves."""
+        with self.transaction() as transaction:
+            letters = (codec.read_letter(body) for (body,) in transaction.sql.rows(statements.LIST_LETTERS))
+            transaction.forget_letters(each for each in letters if each.written < moment)
+
     def freeze_letters(self, letters: Sequence[Letter], batch: str | None) -> None:
         self._write(statements.FREEZE_LETTER, [(batch, letter.session, letter.serial) for letter in letters])
 

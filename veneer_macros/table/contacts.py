@@ -3,12 +3,13 @@
 A person's game is kept under one of their identities: of those that are linked, the one that this session met first.
 """
 
+import math
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from veneer_macros.messages import Member
-from veneer_macros.session.directory import identities_of
+from veneer_macros.session.directory import identities_of, kin_of
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Contact, Nick
 from veneer_macros.text import fold
@@ -45,25 +46,59 @@ def remember(session: Draft, contact: Contact) -> None:
 
 
 def people_called(sitting: "Sitting", key: str) -> list[Contact]:
-    """Those present under a folded name, or else those who last spoke here under it. One contact a person."""
+    """Who goes by a folded name, or by an identity without its scheme. One contact a person.
+
+    Those who are present hide those who once had the name, except for those that a roster could not show.
+    """
     session, directory, message = sitting.session, sitting.directory, sitting.message
-    if present := message.roster(key):
-        found = [contact_of(session, directory, member, message.network) for member in present]
-    elif nick := session.get(Nick, key):
-        known = (session.get(Contact, identity) for identity in nick.identities)
-        found = [
-            replace(each, person=person_of(session, directory, each.identity))
-            for each in known
-            if each and fold(each.name) == key
-        ]
-    else:
+    found = [contact_of(session, directory, member, message.network) for member in message.roster(key)]
+    if not found:
+        found = _last_called(session, directory, key) or _identified_as(sitting, key)
+    elif namesakes := _last_called(session, directory, key, found[0].identity):
+        found += [each for each in namesakes if _stand_apart(each, found[0])]
+    return found if len(found) < 2 else list({contact.person: contact for contact in reversed(found)}.values())[::-1]
+
+
+def signature(session: Draft, directory: Draft, speaker: Contact) -> str:
+    """Someone who takes the name of a player on another network, or through a relay, is shown with their id."""
+    for other in _last_called(session, directory, fold(speaker.name), speaker.identity):
+        if other.person != speaker.person and _stand_apart(other, speaker) and other.met < (speaker.met or math.inf):
+            return f"{speaker.name} ({speaker.identity.partition(':')[2]})"
+    return speaker.name
+
+
+def _stand_apart(one: Contact, other: Contact) -> bool:
+    """So that no network keeps their names distinct."""
+    return one.network != other.network or one.reachable != other.reachable
+
+
+def _last_called(session: Draft, directory: Draft, key: str, besides: str = "") -> list[Contact]:
+    nick = session.get(Nick, key)
+    if nick is None or nick.identities == (besides,):
         return []
-    return found if len(found) == 1 else list({contact.person: contact for contact in found}.values())
+    known = (session.get(Contact, identity) for identity in nick.identities if identity != besides)
+    return [
+        replace(each, person=person_of(session, directory, each.identity))
+        for each in known
+        if each and fold(each.name) == key
+    ]
+
+
+def _identified_as(sitting: "Sitting", key: str) -> list[Contact]:
+    if ":" not in key:
+        return []
+    session, wanted = sitting.session, key.removeprefix("@")
+    return [
+        replace(each, person=person_of(session, sitting.directory, identity))
+        for identity, each in session.scan(Contact).items()
+        if fold(identity.partition(":")[2]).removeprefix("@") == wanted
+    ]
 
 
 def addresses_of(sitting: "Sitting", person: str) -> list[Contact]:
     """Where to write to someone: back to the speaker, and to others on each network where this session has met them."""
     if person == sitting.speaker.person:
         return [sitting.speaker]
-    met = (sitting.session.get(Contact, each) for each in identities_of(sitting.directory, person))
+    kin = kin_of(sitting.directory, person)
+    met = (sitting.session.get(Contact, each) for each in kin.identities if each not in kin.heirs)
     return [replace(each, person=person) for each in met if each][-ADDRESSES_WRITTEN_TO:]

@@ -2,24 +2,32 @@
 
 from msgspec.structs import replace
 
-from veneer_macros.session.directory import identities_of
-from veneer_macros.session.draft import Draft
-from veneer_macros.session.entities import Character, Contact, Ignored, Player, Script, Staff
+from veneer_macros.session.directory import KIN_CHANGES
+from veneer_macros.session.entities import Character, Contact, Ignored, Offer, Offers, Player, Script, Serial, Staff
+from veneer_macros.table.contacts import person_of
 from veneer_macros.table.table import Sitting
 
 
 def merge_linked(sitting: Sitting) -> None:
-    session, person = sitting.session, sitting.speaker.person
-    for identity in identities_of(sitting.directory, sitting.speaker.identity):
-        contact = session.get(Contact, identity)
-        if contact and contact.person != person:
-            if identity != person:
-                _hand_over(session, identity, person, list(sitting.catalogue.games))
+    """Links are made anywhere, so a session catches up with them when it is next played in."""
+    session, changes = sitting.session, sitting.directory.get(Serial, KIN_CHANGES)
+    if changes is None or changes == session.get(Serial, KIN_CHANGES):
+        return
+    session.put(KIN_CHANGES, changes)
+    for identity, contact in session.scan(Contact).items():
+        if contact.person != (person := person_of(session, sitting.directory, identity)):
+            hand_over(sitting, identity)
             session.put(identity, replace(contact, person=person))
 
 
-def _hand_over(session: Draft, old: str, new: str, games: list[str]) -> None:
-    for game in games:
+def hand_over(sitting: Sitting, old: str) -> None:
+    """From an identity to its person, if that is another."""
+    session = sitting.session
+    if (new := person_of(session, sitting.directory, old)) == old:
+        return
+    for game in sitting.catalogue.games:
+        if offers := session.get(Offers, game):
+            session.put(game, Offers(tuple(_offer_with(each, old, new) for each in offers.pending)))
         if record := session.get(Player, f"{game}/{old}"):
             kept = session.get(Player, f"{game}/{new}") or Player()
             session.put(f"{game}/{new}", Player(kept.characters + record.characters, kept.active or record.active))
@@ -36,3 +44,12 @@ def _hand_over(session: Draft, old: str, new: str, games: list[str]) -> None:
         session.put("", Staff(tuple(dict.fromkeys(new if each == old else each for each in staff.gms))))
     if session.get(Ignored, old):
         session.put(new, Ignored())
+
+
+def _offer_with(offer: Offer, old: str, new: str) -> Offer:
+    return replace(
+        offer,
+        by=new if offer.by == old else offer.by,
+        waiting=tuple(dict.fromkeys(new if each == old else each for each in offer.waiting)),
+        owners={key: new if each == old else each for key, each in offer.owners.items()},
+    )

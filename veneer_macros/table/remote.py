@@ -20,4 +20,7 @@ def _is_preparation(session: Draft, change: Change) -> bool:
         versions = [each for each in (change.before, change.after) if isinstance(each, Character)]
         in_play = session.get(Rolled, change.key) is not None or any(each.fight for each in versions)
         return not in_play or all(each.owner is None for each in versions)
+    if isinstance(change.before, Player) and change.before.active:  # it decides whom their name means
+        switched = not (isinstance(change.after, Player) and change.after.active == change.before.active)
+        return not (switched and session.get(Rolled, change.before.active))
     return change.kind in (Name, Player)

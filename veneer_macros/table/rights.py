@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from veneer_macros.errors import Refusal
-from veneer_macros.replies import name
-from veneer_macros.session.directory import identities_of
+from veneer_macros.replies import code, name, spans
+from veneer_macros.session.directory import heir_of, identities_of
 from veneer_macros.session.entities import Character, Effect, Ignored, Staff
 from veneer_macros.session.journal import Entry
 from veneer_macros.table import people
@@ -44,6 +44,13 @@ def require_own_identity(table: "Table") -> None:
         raise Refusal("A relay proves no identity, so it cannot link or claim. Speak to me directly.")
 
 
+def require_kept_identity(table: "Table") -> None:
+    identity = table.message.sender.identity
+    if heir_of(table.sitting.directory, identity) != identity:
+        advice = spans("If you are that player, type your latest ", code("!claim CODE"), ". If not, change your nick.")
+        raise Refusal("A player claimed their characters away from this nick and address. ", advice)
+
+
 def require_command(table: "Table", command: Command) -> None:
     if not command.rolls:
         if table.supposing or table.hidden_from_room:
@@ -53,6 +60,8 @@ def require_command(table: "Table", command: Command) -> None:
             )
         if command.typed_only and table.in_macro:
             raise Refusal(table.typed(command.name), " must be typed by itself, not run by a macro.")
+    if table.sitting.given_up and command.name != "claim":
+        require_kept_identity(table)
     if table.message.remote and not (command.prepares or table.supposing or is_gm(table)):
         raise Refusal("From a private chat, players can only prepare sheets and macros. Type that in the room.")
     if command.gm_only:

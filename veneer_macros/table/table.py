@@ -58,6 +58,8 @@ class Sitting(Struct):
     faces: Faces
     now: float
     outcome: Outcome
+    signature: str  # the speaker's name as replies give it
+    given_up: bool = False  # the speaker's identity has been claimed away, so they may be a stranger
     commands: int = 1
     dice_left: int = limits.DICE.most
     steps_left: int = limits.STEPS.most
@@ -82,7 +84,7 @@ class Table:
         self.message = sitting.message
         self.person = sitting.speaker.person
         self.cup = Cup(sitting.faces, sitting.dice_left)
-        self.entry = Entry(0, sitting.now, self.person, sitting.speaker.name, throws=self.cup.throws)
+        self.entry = Entry(0, sitting.now, self.person, sitting.signature, throws=self.cup.throws)
         self.results = self.entry.results
         self.reasons = self.entry.reasons
         self.pings: tuple[str, ...] = ()

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 CONNECT_SECONDS = 30.0
 PARTING_SECONDS = 0.5
 ROUND_SECONDS = 60.0  # a round of silence brings a PING, and a second ends the connection
-_SEND_REFUSALS = ["403", "404", "408", "442", "477", "486", "531", "716"]
+_SEND_REFUSALS = ["403", "404", "408", "415", "439", "442", "477", "486", "531", "707", "716"]
 
 
 class Visit:

@@ -104,5 +104,5 @@ class Invites:
         except Trouble as trouble:
             if trouble.logged_out:
                 raise
-            log.error("Cannot %s: %s. Check the room's address, or invite %s.", doing, trouble, self._config.user)
+            log.warning("Cannot %s: %s. Check the room's address, or invite %s.", doing, trouble, self._config.user)
             return None

@@ -294,6 +294,17 @@ def test_a_ping_is_answered_whole_and_ahead_of_a_backlog(scripted, adapter):
     assert b"PONG :two words\r\n" in stream
 
 
+@pytest.mark.parametrize("numeric", ["415", "439", "707"])
+def test_a_line_that_solanum_drops_is_sent_again(scripted, adapter, numeric):
+    url, accept = scripted
+    running = adapter(url)
+    running.post("kept")
+    assert b"PRIVMSG #tavern :kept\r\n" in (stream := accept())
+    stream.write(f":s {numeric} veneer #tavern :Dropped\r\n".encode())
+    stream.flush()
+    assert b"PRIVMSG #tavern :kept\r\n" in stream
+
+
 def test_a_silent_server_is_left_and_what_it_never_confirmed_is_sent_again(scripted, adapter, monkeypatch):
     monkeypatch.setattr(visit, "ROUND_SECONDS", 1.5)
     url, accept = scripted
