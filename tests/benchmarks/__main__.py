@@ -1,6 +1,6 @@
 """`make bench`; or name some: `python -m tests.benchmarks dice`."""
 
-import importlib
+import subprocess
 import sys
 
 ALL = [
@@ -10,6 +10,7 @@ ALL = [
     "macros",
     "commands",
     "scale",
+    "keeping",
     "logs",
     "irc_speed",
     "irc_start",
@@ -18,4 +19,5 @@ ALL = [
 ]
 
 for name in sys.argv[1:] or ALL:
-    importlib.import_module(f"tests.benchmarks.{name}").main()
+    # Each in a process of its own, since a child's peak memory starts at its parent's.
+    subprocess.run([sys.executable, "-c", f"from tests.benchmarks.{name} import main; main()"], check=True)

@@ -36,9 +36,10 @@ def main():
     with installed(OnBothNetworks) as bot:
         server = Synapse(bot.folder / "synapse")
         try:
-            bot.homeserver, bot.matrix_id = server.url, server.user("veneer").id
+            account = server.user("veneer")
+            bot.homeserver, bot.matrix_id = server.url, account.id
             with bot.connected(CHANNELS) as driver:
-                room_with(server.user("ann"), bot.matrix_id, encrypted=True)
+                room_with(server.user("ann"), account, encrypted=True)
                 numbers, sizes = count(), []
                 lines = {channel: mixed(channel, each, numbers) for channel, each in checks(driver).items()}
                 for goal in (100_000, 1_000_000):

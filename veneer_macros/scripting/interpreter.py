@@ -36,7 +36,7 @@ def draw(listing: tree.Definition, personal: bool, table: Table) -> None:
     facts: Facts = {"total": sum(faces)}
     table.results.append(facts)
     results = len(table.results)
-    table.say(name(listing.name), f" {listing.die} {faces}")
+    table.say("their own " * personal, name(listing.name), f" {listing.die} {faces}")  # or it could pass for the room's
     row = listing.rows[bisect_left(listing.rows, sum(faces), key=lambda row: row.reach)]
     facts["entry"] = entry = _Run(table, listing.name, {}).text(row.text)
     table.in_macro, table.in_shared_macro = outside

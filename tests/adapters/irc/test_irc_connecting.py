@@ -299,7 +299,8 @@ def test_a_line_that_solanum_drops_is_sent_again(scripted, adapter, numeric):
     url, accept = scripted
     running = adapter(url)
     running.post("kept")
-    assert b"PRIVMSG #tavern :kept\r\n" in (stream := accept())
+    stream = accept()
+    assert b"PRIVMSG #tavern :kept\r\n" in stream
     stream.write(f":s {numeric} veneer #tavern :Dropped\r\n".encode())
     stream.flush()
     assert b"PRIVMSG #tavern :kept\r\n" in stream
