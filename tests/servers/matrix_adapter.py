@@ -40,7 +40,7 @@ def letter(text, room="!room", recipient=None, age=0, session="session", **more)
 class EchoHub:
     def __init__(self):
         self.messages, self.done, self.notes, self.announced = [], [], {}, set()
-        self.network, self.moves = None, []
+        self.network, self.moves, self.lapsed = None, [], []
 
     def records(self, network, room):
         return True
@@ -50,7 +50,9 @@ class EchoHub:
         return [message.text for message in self.messages]
 
     def submit(self, message):
-        if any(message.id == seen.id for seen in self.messages):
+        if message.lapsed:
+            self.lapsed.append(message.text)
+        if message.lapsed or any(message.id == seen.id for seen in self.messages):
             return
         self.messages.append(message)
         if message.text.startswith("!"):

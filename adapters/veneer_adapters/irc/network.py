@@ -66,7 +66,9 @@ class IrcNetwork:
         jobs = (self._sweep(), self._notes.keep_saved(), self._stay_connected(), self._turnstile.run())
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
-            await asyncio.gather(*tasks)
+            # Not gather, which would cancel them too, and a second cancellation cuts the parting short.
+            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            ended.pop().result()
         finally:
             for task in tasks:
                 task.cancel()

@@ -43,6 +43,7 @@ async def test_commands_over_an_hour_old_get_one_notice(adapter, ann, old, notic
     assert (["over an hour" in line for line in before], last) == ([True] * notices, "echo !recent")
     assert adapter.hub.messages[-1].sent == sent
     assert adapter.hub.texts == ["hello", *(text for text in old if text[0] != "!"), "!recent"]
+    assert adapter.hub.lapsed == [text for text in old if text[0] == "!"]
 
 
 @in_loop
