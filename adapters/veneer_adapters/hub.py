@@ -13,16 +13,14 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
 from uuid import uuid4
-from weakref import WeakValueDictionary
-
-from msgspec.structs import replace
 
 from veneer_adapters.outage import Outage
+from veneer_adapters.reckoner import Reckoner
 from veneer_macros.errors import StoreUnavailable
 from veneer_macros.messages import Letter, Message
 from veneer_macros.replies import Span
 from veneer_macros.service import Answer, Service
-from veneer_macros.table.outcome import Outcome, Reply
+from veneer_macros.table.outcome import Reply
 from veneer_macros.text import counted
 
 log = logging.getLogger(__name__)
@@ -59,9 +57,7 @@ class Hub:
         self.posted: dict[tuple[str, int], str] = {}  # letters that a network has, until they leave the outbox
         self._service = service
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="store")
-        self._reckoner = ThreadPoolExecutor(1, thread_name_prefix="odds")
-        self._askers: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._asides: set[asyncio.Task[None]] = set()
+        self._reckoner = Reckoner(service.odds, self._answer)
         self._waiting: deque[Message] = deque()
         self._batch: list[Message] = []
         self._delivered: list[Letter] = []
@@ -124,7 +120,7 @@ class Hub:
     async def announce(self, message: Message, reply: list[Span]) -> None:
         """Answer a message in the adapter's own words, through the outbox; once, if it has an id."""
         await self.settled()
-        await self._pass_on(await self._store(self._service.announce, message, [Reply(reply)]))
+        await self._answer(message, [Reply(reply)])
 
     async def move_room(self, network: str, old: str, new: str) -> None:
         """Let a room's successor carry on its game, unless it has one of its own. Doing it twice is harmless."""
@@ -167,9 +163,7 @@ class Hub:
 
     def close(self) -> None:
         """Once `run` and the networks have stopped: run what is still waiting, for the next start to deliver."""
-        for task in self._asides:
-            task.cancel()
-        self._reckoner.shutdown(cancel_futures=True)
+        self._reckoner.close()
         try:
             self._writer.submit(self._finish).result()
         finally:
@@ -197,9 +191,7 @@ class Hub:
             if answer.outcome:
                 self.answered[message.network, answer.outcome.ok] += 1
                 if answer.outcome.odds:
-                    task = asyncio.create_task(self._answer_odds(message, Outcome(odds=answer.outcome.odds)))
-                    self._asides.add(task)
-                    task.add_done_callback(self._asides.discard)
+                    self._reckoner.ask(message, answer.outcome.odds)
         self._committed += count
         async with self._progress:
             self._progress.notify_all()
@@ -229,12 +221,8 @@ class Hub:
         else:
             self._post(letters)
 
-    async def _answer_odds(self, message: Message, outcome: Outcome) -> None:
-        """One request from each person at a time, so that nobody can keep the others waiting long."""
-        async with self._askers.setdefault(message.sender.identity, asyncio.Lock()):
-            await asyncio.get_running_loop().run_in_executor(self._reckoner, self._service.odds.answer, outcome)
-        asked = replace(message, id=None, edits=None)
-        await self._pass_on(await self._store(self._service.announce, asked, outcome.replies))
+    async def _answer(self, message: Message, replies: list[Reply]) -> None:
+        await self._pass_on(await self._store(self._service.announce, message, replies))
 
     def _post(self, letters: Iterable[Letter]) -> None:
         for letter in letters:
