@@ -218,6 +218,14 @@ def test_a_code_works_as_pasted_whatever_the_prefixes(world):
     assert "one player with “ann”" in world.say(MATRIX, "anna", f"{line} (whoever says it becomes you).")["!room"]
 
 
+def test_a_namesake_from_another_room_of_the_same_network_is_marked(world):
+    annex = ("matrix", "!annex")
+    world.say(annex, "gm", world.code(MATRIX, "gm", "!link room"))
+    world.say(MATRIX, "ann@ann:x", "!roll 1")
+    assert "ann@eve:x" in world.say(annex, "ann@eve:x", "!roll 1")["!annex"]
+    assert "could be" in world.say(annex, "gm", "!gm add @ann")["!annex"]
+
+
 def test_a_namesake_from_the_other_network_is_marked_and_never_guessed(world):
     world.link_rooms()
     world.say(IRC, "ann@irc:1", "!roll 1")

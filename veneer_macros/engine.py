@@ -37,7 +37,7 @@ def respond(
     session: Draft, directory: Draft, message: Message, catalogue: Catalogue, faces: Faces, now: float
 ) -> Outcome | None:
     """None is silence."""
-    speaker = contacts.contact_of(session, directory, message.sender, message.network)
+    speaker = contacts.contact_of(session, directory, message.sender, message)
     signature, given_up = (
         contacts.signature(session, directory, speaker),
         heir_of(directory, speaker.identity) != speaker.identity,
@@ -90,7 +90,7 @@ def perform(
     action: Callable[[Table], None],
 ) -> Outcome:
     """Run an action that nobody typed, under the message's name and rights."""
-    speaker = contacts.contact_of(session, directory, message.sender, message.network)
+    speaker = contacts.contact_of(session, directory, message.sender, message)
     table = Table(Sitting(session, directory, message, speaker, catalogue, faces, now, Outcome(), speaker.name))
     table.play(message.text, partial(action, table))
     if table.failed:

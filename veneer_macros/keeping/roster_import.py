@@ -158,7 +158,9 @@ def _owner(table: Table, given: dict[Role, str]) -> str | None:
         raise Refusal(quote(identity), " is no player id. Leave the cell empty to go by the player's name.")
     if table.session.get(Contact, identity) is None:
         member = Member(identity, shown or identity.partition(":")[2], reachable=False)  # until they speak
-        contacts.remember(table.session, contacts.contact_of(table.session, table.sitting.directory, member, network))
+        contacts.remember(
+            table.session, contacts.contact_of(table.session, table.sitting.directory, member, table.message)
+        )
     return contacts.person_of(table.session, table.sitting.directory, identity)
 
 

@@ -172,6 +172,7 @@ class Contact(Entity, frozen=True):
     identity: str
     reachable: bool = True
     met: int = 0  # in the order in which the session met them
+    room: str = ""  # where it did
 
 
 class Nick(Entity, frozen=True):

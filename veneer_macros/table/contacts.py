@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from veneer_macros.messages import Member
+from veneer_macros.messages import Member, Message
 from veneer_macros.session.directory import identities_of, kin_of
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Contact, Nick
@@ -29,12 +29,13 @@ def person_of(session: Draft, directory: Draft, identity: str) -> str:
     return min(met, key=lambda contact: contact.met).identity if met else identity
 
 
-def contact_of(session: Draft, directory: Draft, member: Member, network: str) -> Contact:
+def contact_of(session: Draft, directory: Draft, member: Member, message: Message) -> Contact:
     stored = session.get(Contact, member.identity)
     person = person_of(session, directory, member.identity)
     if stored and stored.person == person and stored.name == member.name and stored.reachable >= member.reachable:
         return stored
-    return Contact(person, member.name, network, member.identity, member.reachable, stored.met if stored else 0)
+    met, room = (stored.met, stored.room) if stored else (0, message.room)
+    return Contact(person, member.name, message.network, member.identity, member.reachable, met, room)
 
 
 def remember(session: Draft, contact: Contact) -> None:
@@ -51,7 +52,7 @@ def people_called(sitting: "Sitting", key: str) -> list[Contact]:
     Those who are present hide those who once had the name, except for those that a roster could not show.
     """
     session, directory, message = sitting.session, sitting.directory, sitting.message
-    found = [contact_of(session, directory, member, message.network) for member in message.roster(key)]
+    found = [contact_of(session, directory, member, message) for member in message.roster(key)]
     if not found:
         found = _last_called(session, directory, key) or _identified_as(sitting, key)
     elif namesakes := _last_called(session, directory, key, found[0].identity):
@@ -60,7 +61,7 @@ def people_called(sitting: "Sitting", key: str) -> list[Contact]:
 
 
 def signature(session: Draft, directory: Draft, speaker: Contact) -> str:
-    """Someone who takes the name of a player on another network, or through a relay, is shown with their id."""
+    """Someone who takes the name of a player in a linked room, or through a relay, is shown with their id."""
     for other in _last_called(session, directory, fold(speaker.name), speaker.identity):
         if other.person != speaker.person and _stand_apart(other, speaker) and other.met < (speaker.met or math.inf):
             return f"{speaker.name} ({speaker.identity.partition(':')[2]})"
@@ -68,8 +69,8 @@ def signature(session: Draft, directory: Draft, speaker: Contact) -> str:
 
 
 def _stand_apart(one: Contact, other: Contact) -> bool:
-    """So that no network keeps their names distinct."""
-    return one.network != other.network or one.reachable != other.reachable
+    """So that no one room keeps their names distinct."""
+    return (one.network, one.room, one.reachable) != (other.network, other.room, other.reachable)
 
 
 def _last_called(session: Draft, directory: Draft, key: str, besides: str = "") -> list[Contact]:
