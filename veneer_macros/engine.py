@@ -38,10 +38,8 @@ def respond(
 ) -> Outcome | None:
     """None is silence."""
     speaker = contacts.contact_of(session, directory, message.sender, message)
-    signature, given_up = (
-        contacts.signature(session, directory, speaker),
-        heir_of(directory, speaker.identity) != speaker.identity,
-    )
+    signature = contacts.signature(session, directory, speaker)
+    given_up = heir_of(directory, speaker.identity) != speaker.identity
     sitting = Sitting(session, directory, message, speaker, catalogue, faces, now, Outcome(), signature, given_up)
     start = session.mark()
     merging.merge_linked(sitting)

@@ -52,6 +52,11 @@ def stream_text(source: IO[bytes]) -> Iterator[str]:
         raise SetupError(_CUT_OFF) from None
 
 
+def stream_lines(source: IO[bytes]) -> Iterator[str]:
+    for block in filter(None, stream_text(source)):
+        yield from block.removesuffix("\n").split("\n")
+
+
 def read_text(path: Path) -> str:
     try:
         return decode(path.read_bytes())

@@ -22,6 +22,11 @@ class Member(Struct, frozen=True):
     guest: bool = False  # known only by an address that may change, so they are given a code for `!claim`
 
 
+def bare_id(identity: str) -> str:
+    """An identity as people are shown it: without the scheme before its first colon."""
+    return identity.partition(":")[2]
+
+
 Roster = Callable[[str], Sequence[Member]]
 """Who in the room now goes by a name or id, given as `text.fold` makes it and without a leading `@`.
 

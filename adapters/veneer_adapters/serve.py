@@ -31,9 +31,8 @@ def serve(config: Config) -> None:
     files = macro_files(config.macros)
     _reload(files)
     with (
-        contextlib.closing(Store(config.address)) as store,
         contextlib.closing(
-            Service(store, macros=files, commands_per_minute=config.limits.commands_per_minute)
+            Service(Store(config.address), macros=files, commands_per_minute=config.limits.commands_per_minute)
         ) as service,
         contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError),
     ):

@@ -10,7 +10,7 @@ from veneer_adapters.folders import data_folder
 from veneer_adapters.local import LocalRoom
 from veneer_adapters.logs.lines import Line, read_line
 from veneer_macros.commands.registry import BUILT_IN
-from veneer_macros.files import open_bytes, stream_text
+from veneer_macros.files import open_bytes, stream_lines
 from veneer_macros.replies import Span, plain
 from veneer_macros.rules.registry import GAMES
 from veneer_macros.scripting.library import Library
@@ -45,7 +45,7 @@ def play(service: Service, files: Library, room: str, nick: str) -> None:
     render: Callable[[list[Span]], str] = coloured if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else plain
     if interactive:
         print(WELCOME)
-    for number, typed in enumerate(_prompted(nick) if interactive else _piped(), 1):
+    for number, typed in enumerate(_prompted(nick) if interactive else stream_lines(open_bytes(Path("-"))), 1):
         for mistake in files.refresh():
             print(f"{mistake} Its last good version stays in force.", file=sys.stderr)
         action = typed.startswith("/me ")
@@ -67,11 +67,6 @@ def coloured(spans: list[Span]) -> str:
         f"\x1b[{_COLOURS[style]}m{plain([(style, text)])}\x1b[0m" if style in _COLOURS else text
         for style, text in spans
     )
-
-
-def _piped() -> Iterator[str]:
-    for block in filter(None, stream_text(open_bytes(Path("-")))):
-        yield from block.removesuffix("\n").split("\n")
 
 
 def _prompted(nick: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from veneer_macros import limits
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
+from veneer_macros.messages import bare_id
 from veneer_macros.replies import Piece, Span, code, joined, quote, spans
 from veneer_macros.session import codes, directory
 from veneer_macros.session.entities import Address, Character, Code, CodeKind, Contact, Issued, Script, Staff
@@ -115,7 +116,7 @@ def _join_people(table: Table, found: Code) -> None:
     table.entry.undoable = "no"
     if found.purpose == "claim":
         return table.say("Your characters are yours again, and your old address no longer counts.")
-    other = quote(found.identity.partition(":")[2], 80)
+    other = quote(bare_id(found.identity), 80)
     return table.say(
         "You are now one player with ", other, ", sharing characters and rights. ", table.typed("unlink"), " parts you."
     )

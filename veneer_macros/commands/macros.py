@@ -123,7 +123,7 @@ def _define(table: Table, words: Words, sort: Sort) -> None:
         line -= bool(comment)
         place = f"Line {line}" if line > 1 else f"At column {column + len(table.settings.prefix)}"
         raise Refusal(f"{place}: ", fault.cause) from None
-    entries = f"{len(definition.rows):,} {'entries' if definition.rows[1:] else 'entry'}"
+    entries = counted(len(definition.rows), "entry", "entries")
     origin = _require(table, sort, definition.name).origin
     outranked = "" if origin == "personal" else f" But {_ORIGINS[origin]} {sort} of that name wins over yours."
     table.say(

@@ -27,7 +27,7 @@ from veneer_macros.errors import Refusal
 from veneer_macros.language.macro_tree import Definition
 from veneer_macros.language.vocabulary import closest
 from veneer_macros.replies import joined, quote
-from veneer_macros.rules.registry import GAMES
+from veneer_macros.rules.registry import GAMES, GAMES_BY_KEY
 from veneer_macros.scripting.interpreter import run_macro
 from veneer_macros.scripting.library import Library
 from veneer_macros.scripting.shelves import Shelves
@@ -78,7 +78,7 @@ def mistakes_in(files: Library) -> list[str]:
 
 class Registry:
     def __init__(self, files: Library | None = None) -> None:
-        self.games: Mapping[str, Game] = {game.key: game for game in GAMES}
+        self.games: Mapping[str, Game] = GAMES_BY_KEY
         self.default_game = GAMES[0]
         self.shelves = Shelves(files or macro_files(), COMMAND_NAMES)
 

@@ -77,7 +77,7 @@ def luck(table: Table, words: Words) -> None:
 
 
 def _word_luck(theirs: Luck) -> str:
-    said = f"{theirs.share:.0%} on {theirs.dice:,} {'die' if theirs.dice == 1 else 'dice'}"
+    said = f"{theirs.share:.0%} on {counted(theirs.dice, 'die', 'dice')}"
     if d20s := theirs.d20s:
         said += f" (d20 average {theirs.d20_average:.1f}, 20s: {d20s[20]}, 1s: {d20s[1]})"
     return said

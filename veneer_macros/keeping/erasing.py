@@ -19,8 +19,9 @@ from veneer_macros.commands.registry import Registry
 from veneer_macros.dice.faces import system_face
 from veneer_macros.errors import SetupError
 from veneer_macros.keeping.rooms import OPERATOR
-from veneer_macros.messages import Message
+from veneer_macros.messages import Message, bare_id
 from veneer_macros.replies import name, spans
+from veneer_macros.scripting.shelves import script_key
 from veneer_macros.session import directory
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import (
@@ -127,7 +128,7 @@ def _remove(identities: Collection[str], table: Table) -> None:
     for identity in identities:
         session.delete(Contact, identity)
         session.delete(Ignored, identity)
-        for key in session.scan(Script, f"{identity}\t"):
+        for key in session.scan(Script, script_key(identity)):
             session.delete(Script, key)
     for key, said in session.scan(Prose).items():
         if said.author in identities:
@@ -161,7 +162,7 @@ def _scrub_journal(store: Store, session: str, draft: Draft, identities: Collect
         if (entry := codec.read_entry(body)).author in identities:
             names = names | {entry.author_name}
             theirs.add(entry.number)
-    words = {*names, *(each.partition(":")[2] for each in identities)}
+    words = {*names, *(bare_id(each) for each in identities)}
     longest_first = map(re.escape, sorted(words, key=len, reverse=True))
     naming = re.compile(rf"(?<!\w)(?:{'|'.join(longest_first)})(?!\w)", re.IGNORECASE)
     stored = (codec.read_entry(body) for (body,) in store.stream(query))

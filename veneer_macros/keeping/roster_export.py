@@ -10,7 +10,7 @@ from veneer_macros.keeping.roster_columns import game_called, is_blank, read_cel
 from veneer_macros.rules.registry import GAMES
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Character, Settings, Value
-from veneer_macros.story.telling import player_name
+from veneer_macros.table.contacts import name_of
 from veneer_macros.table.game import Game
 
 _FIRST = ("name", "player", "player id", "game", "ready")
@@ -37,7 +37,7 @@ def roster_of(session: Draft, game: Game | None, with_npcs: bool) -> Roster:
 def _record(session: Draft, game: Game, character: Character, followers: list[Character]) -> dict[str, Cell]:
     record: dict[str, Cell] = {"name": character.name}
     if character.owner:
-        record |= {"player": player_name(session, character.owner), "player id": character.owner}
+        record |= {"player": name_of(session, character.owner), "player id": character.owner}
     record |= {"game": game.key, "ready": "yes" if character.ready else "no"}
     for key, value in character.sheet.items():
         record[key] = _cell(game, key, value)

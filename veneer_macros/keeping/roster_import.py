@@ -15,7 +15,7 @@ from veneer_macros.keeping.rooms import OPERATOR
 from veneer_macros.keeping.roster_columns import Column, Role, game_called, is_blank, read_cell, read_columns, words_of
 from veneer_macros.language.calls import parse_call
 from veneer_macros.language.vocabulary import YES_NO
-from veneer_macros.messages import LOCAL, Member, Message
+from veneer_macros.messages import LOCAL, Member, Message, bare_id
 from veneer_macros.replies import name, quote
 from veneer_macros.service import Service
 from veneer_macros.session.entities import Address, Character, Contact, Counter
@@ -157,7 +157,7 @@ def _owner(table: Table, given: dict[Role, str]) -> str | None:
     if not re.fullmatch(r"\w+:.{1,400}", identity):
         raise Refusal(quote(identity), " is no player id. Leave the cell empty to go by the player's name.")
     if table.session.get(Contact, identity) is None:
-        member = Member(identity, shown or identity.partition(":")[2], reachable=False)  # until they speak
+        member = Member(identity, shown or bare_id(identity), reachable=False)  # until they speak
         contacts.remember(
             table.session, contacts.contact_of(table.session, table.sitting.directory, member, table.message)
         )

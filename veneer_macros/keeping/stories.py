@@ -2,15 +2,13 @@
 
 from veneer_macros.errors import SetupError
 from veneer_macros.keeping.rooms import reading
-from veneer_macros.rules.registry import GAMES
+from veneer_macros.rules.registry import GAMES_BY_KEY
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Address
 from veneer_macros.store.store import Store
 from veneer_macros.story import telling
 from veneer_macros.story.model import Story
 from veneer_macros.text import fold
-
-GAMES_BY_KEY = {game.key: game for game in GAMES}
 
 
 def story_of(store: Store, room: Address, scene: str | None, title: str | None, with_secrets: bool) -> Story:

@@ -13,7 +13,7 @@ from veneer_macros.language.macro_tree import Definition, FactRead, Sort, Step
 from veneer_macros.language.vocabulary import closest, spelling
 from veneer_macros.language.words import Words
 from veneer_macros.replies import Piece, code, quote
-from veneer_macros.rules.registry import GAMES
+from veneer_macros.rules.registry import GAMES_BY_KEY
 from veneer_macros.scripting import lint
 from veneer_macros.scripting.arguments import match_arguments
 from veneer_macros.session.entities import Character, Settings
@@ -22,7 +22,6 @@ from veneer_macros.table.game import Game
 _OF_DICE = ("total", "dc", "success", "count")
 _OF_A_DRAW = ("entry", "total", "count")
 _OF_MANY_RESULTS = (*_OF_DICE, "natural", "margin", "value", "entry")
-_GAMES = {game.key: game for game in GAMES}
 
 
 class Surroundings(NamedTuple):
@@ -32,7 +31,7 @@ class Surroundings(NamedTuple):
 
 
 def doubts(definition: Definition, around: Surroundings) -> Iterator[Fault]:
-    game = _GAMES.get(around.game)
+    game = GAMES_BY_KEY.get(around.game)
     for call, site in lint.calls(definition):
         hint = site.hint if isinstance(site, Step) and call is site.call else ""
         if cause := _about_call(call, definition, around, hint) or (game and _about_skill(call, game)):
@@ -95,5 +94,5 @@ def _about_fact(read: FactRead, game: Game | None) -> list[Piece]:
 
 @cache
 def _facts_of(game_key: str) -> tuple[str, ...]:
-    game = _GAMES[game_key]
+    game = GAMES_BY_KEY[game_key]
     return (*game.facts(Character("", game_key, "", None), Settings()), *game.flags)

@@ -56,7 +56,7 @@ class Sqlite:
     def lock(self, connection: Connection, names: list[str]) -> None:
         """`begin` has locked everything."""
 
-    def claim(self, connection: Connection | None, name: str, shared: bool) -> bool:
+    def claim(self, connection: Connection, name: str, shared: bool) -> bool:
         import portalocker
 
         if self._path is None or name in self._claims:

@@ -12,12 +12,13 @@ from veneer_macros.language.inline import INLINE
 from veneer_macros.replies import plain
 from veneer_macros.session import prose
 from veneer_macros.session.draft import Draft
-from veneer_macros.session.entities import Character, Contact, Prose, Scene, Script, Settings
+from veneer_macros.session.entities import Character, Prose, Scene, Script, Settings
 from veneer_macros.session.journal import Entry
 from veneer_macros.session.luck import NPCS, luck_by_person
 from veneer_macros.story.model import Fortune, Inline, Roll, Sheet, Speech, Story
 from veneer_macros.story.outline import Outline
 from veneer_macros.table import conditions
+from veneer_macros.table.contacts import name_of
 from veneer_macros.table.game import Game
 
 # What every reply shows anyway. A DC can come from an NPC's score, and a macro's results can hold a whole sheet.
@@ -150,11 +151,6 @@ def _with_rolls(text: str, entries: Iterable[Entry]) -> list[str | Inline]:
     return [each for each in (*pieces, text[done:]) if each]
 
 
-def player_name(session: Draft, person: str) -> str:
-    contact = session.get(Contact, person)
-    return contact.name if contact else "someone"
-
-
 def _sheets(session: Draft, games: Mapping[str, Game], with_secrets: bool) -> list[Sheet]:
     settings, sheets = session.get(Settings) or Settings(), []
     for each in sorted(session.scan(Character).values(), key=lambda each: int(each.id)):
@@ -162,7 +158,7 @@ def _sheets(session: Draft, games: Mapping[str, Game], with_secrets: bool) -> li
             lines = plain(game.describe(each, settings)).split(" | ")
             extras = ", ".join(map(plain, conditions.word(each, with_counters=True)))
             facts = {key: held.value for key, held in each.counters.items()} | game.facts(each, settings)
-            player = player_name(session, each.owner) if each.owner else None
+            player = name_of(session, each.owner) if each.owner else None
             sheets.append(Sheet(each.name, player, game.title, [*lines, extras] if extras else lines, facts))
     return sheets
 
@@ -170,7 +166,7 @@ def _sheets(session: Draft, games: Mapping[str, Game], with_secrets: bool) -> li
 def _fortunes(session: Draft, entries: Iterable[Entry]) -> list[Fortune]:
     return [
         Fortune(
-            "NPCs" if person == NPCS else player_name(session, person),
+            "NPCs" if person == NPCS else name_of(session, person),
             luck.dice,
             round(luck.share, 3),
             [luck.d20s[face] for face in range(1, 21)],

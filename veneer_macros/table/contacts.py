@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from veneer_macros.messages import Member, Message
+from veneer_macros.messages import Member, Message, bare_id
 from veneer_macros.session.directory import identities_of, kin_of
 from veneer_macros.session.draft import Draft
 from veneer_macros.session.entities import Contact, Nick
@@ -38,6 +38,11 @@ def contact_of(session: Draft, directory: Draft, member: Member, message: Messag
     return Contact(person, member.name, message.network, member.identity, member.reachable, met, room)
 
 
+def name_of(session: Draft, person: str) -> str:
+    contact = session.get(Contact, person)
+    return contact.name if contact else "someone"
+
+
 def remember(session: Draft, contact: Contact) -> None:
     """Note someone's name and address, so that they can be named and reached while absent."""
     session.put(contact.identity, contact if contact.met else replace(contact, met=int(session.new_id("contact"))))
@@ -64,7 +69,7 @@ def signature(session: Draft, directory: Draft, speaker: Contact) -> str:
     """Someone who takes the name of a player in a linked room, or through a relay, is shown with their id."""
     for other in _last_called(session, directory, fold(speaker.name), speaker.identity):
         if other.person != speaker.person and _stand_apart(other, speaker) and other.met < (speaker.met or math.inf):
-            return f"{speaker.name} ({speaker.identity.partition(':')[2]})"
+            return f"{speaker.name} ({bare_id(speaker.identity)})"
     return speaker.name
 
 
@@ -92,7 +97,7 @@ def _identified_as(sitting: "Sitting", key: str) -> list[Contact]:
     return [
         replace(each, person=person_of(session, sitting.directory, identity))
         for identity, each in session.scan(Contact).items()
-        if fold(identity.partition(":")[2]).removeprefix("@") == wanted
+        if fold(bare_id(identity)).removeprefix("@") == wanted
     ]
 
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from veneer_macros.errors import Refusal
 from veneer_macros.language.words import Words
+from veneer_macros.messages import bare_id
 from veneer_macros.replies import Span, joined, name, quote, spans
 from veneer_macros.session.entities import Character, Contact, Name, Player
 from veneer_macros.table import contacts
@@ -58,8 +59,7 @@ def titled(table: "Table", someone: Character) -> list[Span]:
 
 
 def person_name(table: "Table", person: str) -> Span:
-    contact = table.session.get(Contact, person)
-    return name(contact.name if contact else "someone")
+    return name(contacts.name_of(table.session, person))
 
 
 def ping(table: "Table", person: str | None) -> None:
@@ -151,7 +151,7 @@ def _resolve(table: "Table", key: str, by_name_first: bool) -> Character | None:
 
 
 def _several_people(key: str, people: list[Contact]) -> Refusal:
-    identities = joined((quote(contact.identity.partition(":")[2], 80) for contact in people), " or ")
+    identities = joined((quote(bare_id(contact.identity), 80) for contact in people), " or ")
     return Refusal(quote(key, 60), " could be ", identities, ". Use a full id or a character's name.")
 
 

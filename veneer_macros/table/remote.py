@@ -9,7 +9,8 @@ def concerns_the_room(session: Draft, entry: Entry) -> bool:
     """False for preparation: NPCs, one's own macros, and sheets that no roll has used yet."""
     if entry.undoable == "no":
         undone = session.entry(entry.undoes) if entry.undoes else None
-        return undone is None or undone.public or any(not _is_preparation(session, each) for each in entry.changes)
+        if undone is None or undone.public:
+            return True
     return any(not _is_preparation(session, each) for each in entry.changes)
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -126,16 +127,17 @@ def import_game(
     config: ConfigFile = None,
 ) -> None:
     """Take in a room's whole game, from veneer export --format game."""
-    from veneer_macros.files import open_bytes, stream_text
+    from veneer_macros.files import open_bytes, stream_lines
     from veneer_macros.keeping import games
     from veneer_macros.keeping.rooms import find_room, label
+    from veneer_macros.store.store import Store
 
     with open_bytes(file) as source:
-        text = (line for block in stream_text(source) for line in block.removesuffix("\n").split("\n"))
-        lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
+        lines = ((number, line) for number, line in enumerate(stream_lines(source), 1) if line.strip())
         header = games.read_header(lines, file)
-        home = None if room else _home_for(header.room, chosen_config(db, config, must_exist=False))
-        with chosen_store(db, config, must_exist=False) as store:
+        chosen = chosen_config(db, config, must_exist=False)
+        home = None if room else _home_for(header.room, chosen)
+        with closing(Store(chosen.address)) as store:
             target = home or find_room(store, room, may_be_new=True)
             games.import_game(store, target, header, lines, file, replace)
     print(f"Imported {counted(header.entries, 'journal entry', 'journal entries')} into {label(target)}.")

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from veneer_macros.messages import Letter
 from veneer_macros.replies import BREAK, spans
+from veneer_macros.text import counted
 
 EXPIRY_SECONDS = 3600
 SHORT_REST_SECONDS = 1.0  # after a first refusal, until the lines behind it have been refused too
@@ -179,6 +180,6 @@ def _key(letter: Letter) -> str:
 
 
 def _with_apology(letter: Letter, dropped: int) -> Letter:
-    replies = "1 earlier reply" if dropped == 1 else f"{dropped:,} earlier replies"
+    replies = counted(dropped, "earlier reply", "earlier replies")
     apology = f"I gave up on {replies} that I could not deliver for an hour. What was rolled or changed stands."
     return replace(letter, spans=spans(apology, BREAK, letter.spans))

@@ -10,8 +10,8 @@ from veneer_macros.text import clean
 # Text that is surely no command, inline roll or result. Whatever this misses is only read more slowly.
 _PROSE = r"""[\w"“„«‘'(*:>@-][^\[]*+\Z"""
 
-# Terminal escapes, which WeeChat can log, and irssi's own codes. `clean` drops those of IRC.
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m|\x04(?![0-9a-fA-F]{6})(?:[`a-i]|[/-?]{2})")
+# irssi's own codes. `clean` drops those of IRC, and the terminal's, which WeeChat can log.
+_COLOUR = re.compile(r"\x04(?![0-9a-fA-F]{6})(?:[`a-i]|[/-?]{2})")
 _ZEROES = str.maketrans("123456789", "0" * 9)
 
 

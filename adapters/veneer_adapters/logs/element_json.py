@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from veneer_adapters.local import name_key
 from veneer_adapters.logs.lines import NOTED, Entry, Introduced, Line, Names, Pause, Skipped
 from veneer_adapters.matrix.events import Json, mapping, string
 from veneer_adapters.matrix.ids import USER_ID
@@ -120,7 +121,7 @@ def _accounts_by_name(events: list[Json]) -> list[dict[str, set[str]]]:
     ids, local_parts, display_names = called = [defaultdict[str, set[str]](set) for _ in range(3)]
     for account, name in {each for event in events for each in (_membership(event), (_sender(event), ""))}:
         if account:
-            ids[fold(account).removeprefix("@")].add(account)
+            ids[name_key(account)].add(account)
             local_parts[fold(_local_part(account))].add(account)
             display_names[fold(name)].add(account)
     return list(called)
@@ -132,7 +133,7 @@ def _sender(event: Json) -> str:
 
 def _account(name: str, called: list[dict[str, set[str]]], option: str) -> str | None:
     for accounts in called:
-        found = sorted(accounts.get(fold(name).removeprefix("@"), ()))
+        found = sorted(accounts.get(name_key(name), ()))
         if len(found) > 1:
             raise SetupError(f"{name} could be {listed(found[:5])}. Give {option} the full id.")
         if found:

@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from veneer_adapters.logs.lines import Line
 from veneer_macros.keeping.rooms import reading
-from veneer_macros.keeping.stories import GAMES_BY_KEY
 from veneer_macros.language.lines import prose_in
 from veneer_macros.messages import LOCAL
+from veneer_macros.rules.registry import GAMES_BY_KEY
 from veneer_macros.session.entities import Address, Prose, Settings
 from veneer_macros.store.store import Store
 from veneer_macros.story import telling
