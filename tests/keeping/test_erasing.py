@@ -1,7 +1,6 @@
 import json
 import re
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +14,7 @@ from veneer_macros.messages import Member, Message
 from veneer_macros.session.entities import Address
 
 
-def test_nothing_of_a_player_is_left_and_the_others_play_on(database):
+def test_nothing_of_a_player_is_left_and_the_others_play_on(database, tmp_path):
     with closing((room := campaign(database)).service):
         room.bob("!check persuade vs insight @ann")
         room.gm("!set @ann lore 1")
@@ -28,11 +27,8 @@ def test_nothing_of_a_player_is_left_and_the_others_play_on(database):
         bjorn, number = room.bob("!sheet").results, room.bob("!roll d6").text.split()[0]
         person = find_person(room.store, "ANN")
         erase(room.store, person)
-        files = (
-            b"".join(map(Path.read_bytes, Path(database).parent.glob("store.db*[bl]")))
-            if "://" not in database
-            else b""
-        )
+        files = b"".join(path.read_bytes() for path in tmp_path.glob("store.db*") if path.is_file())
+        assert b"Bjorn" in files or "://" in database
         everything = repr(dump(database)) + files.decode("latin-1")
         assert set(person.identities) == {"local:ann", "net:ann"}
         assert not re.findall(r".{20}(?:\bann\b|I knock|macro knock|Wren).{20}", everything)
