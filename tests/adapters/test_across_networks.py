@@ -6,7 +6,9 @@ import re
 import nio
 import pytest
 
-from tests.servers.matrix import PASSWORD
+from tests.servers import irc_play
+from tests.servers.bot import LIMIT_LIFTED
+from tests.servers.matrix import PASSWORD, account_config
 from tests.servers.matrix_adapter import EncryptingPlayer
 from tests.servers.waiting import eventually
 from veneer_macros.text import clean
@@ -81,19 +83,7 @@ def sit_down(inspircd, bot):
         veneer = homeserver.user("veneer")
         ann, bob = OnIrc(inspircd, "ann"), OnMatrix(homeserver.user("bob"), veneer)
         opened.append(bob)
-        config = f"""
-            [[irc]]
-            url = "{inspircd.url}"
-            channels = ["{ann.room}"]
-            lines_per_second = 0
-            [[matrix]]
-            homeserver = "{homeserver.url}"
-            user = "{veneer.id}"
-            password_env = "PW"
-            invites_from = ["{bob.user.id}"]
-            [limits]
-            commands_per_minute = 0
-        """
+        config = irc_play.config(inspircd.url, channels=[ann.room]) + account_config(veneer, bob.user.id) + LIMIT_LIFTED
         running = bot(config, env={"PW": password})
         ann.client.await_join("veneer")
         if password == PASSWORD:
@@ -183,14 +173,9 @@ def test_matrix_plays_on_while_irc_is_down(sit_down, synapse, inspircd):
     assert bob.ask("!roll d1+10").endswith("= 11")
     inspircd.start()
     ann = OnIrc(inspircd, "ann")
-    eventually(lambda: is_present(ann.client, "veneer"))
+    eventually(lambda: ann.client.sees("veneer", ann.room))
     bob.say("!roll d1+20")
     ann.hears("= 21")
-
-
-def is_present(client, nick):
-    client.send(f"NAMES {OnIrc.room}")
-    return nick in client.expect("353").params[-1]
 
 
 def test_irc_plays_on_while_matrix_is_down_and_matrix_catches_up(sit_down, own_synapse):

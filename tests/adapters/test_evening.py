@@ -2,16 +2,15 @@
 
 import re
 
+from tests.servers import irc_play
+from tests.servers.bot import LIMIT_LIFTED
 from tests.servers.matrix import PASSWORD
 from tests.servers.waiting import eventually
 
 
 def sit_down(server, bot, *nicks):
     players = {nick: server.client(nick).register().join("#tavern").join("#yard") for nick in nicks}
-    bot(
-        f'[[irc]]\nurl = "{server.url}"\nchannels = ["#tavern", "#yard"]\nlines_per_second = 0\n'
-        "[limits]\ncommands_per_minute = 0"
-    )
+    bot(irc_play.config(server.url, channels=["#tavern", "#yard"]) + LIMIT_LIFTED)
     for _ in range(2):
         players[nicks[0]].await_join("veneer")
     return players
@@ -90,10 +89,7 @@ def test_macro_files_are_reloaded_and_a_broken_one_keeps_its_last_good_version(i
     file = tmp_path / "house.macros"
     file.write_text("macro greet { say one }")
     ann = inspircd.client("ann").join("#tavern")
-    running = bot(
-        f'macros = ["{file}"]\n[[irc]]\nurl = "{inspircd.url}"\nchannels = ["#tavern"]\nlines_per_second = 0\n'
-        "[limits]\ncommands_per_minute = 0"
-    )
+    running = bot(f'macros = ["{file}"]' + irc_play.config(inspircd.url) + LIMIT_LIFTED)
     ann.await_join("veneer")
 
     def greeting():

@@ -13,14 +13,15 @@ from contextlib import closing
 import pytest
 
 from tests.playing import dump
+from tests.servers import irc_play
+from tests.servers.bot import LIMIT_LIFTED
 from tests.servers.postgres import PASSWORD
 from tests.servers.waiting import eventually, free_port
 from veneer_adapters.config import load_config
 
 
 def config(server, name="net", nick="veneer", channel="#tavern", more=""):
-    irc = f'[[irc]]\nname = "{name}"\nurl = "{server.url}"\nnick = "{nick}"\nchannels = ["{channel}"]\n'
-    return f"{irc}lines_per_second = 0\n[limits]\ncommands_per_minute = 0\n{more}"
+    return irc_play.config(server.url, f'nick = "{nick}"', [channel], name=name) + LIMIT_LIFTED + more
 
 
 def ask(player, text, channel="#tavern", nick="veneer"):

@@ -15,8 +15,8 @@ from statistics import median, quantiles
 import nio
 
 from tests.benchmarks.measure import show
-from tests.servers.bot import Bot
-from tests.servers.matrix import PASSWORD, Synapse
+from tests.servers.bot import LIMIT_LIFTED, Bot
+from tests.servers.matrix import PASSWORD, Synapse, account_config
 from tests.servers.matrix_adapter import EncryptingPlayer
 from tests.servers.waiting import eventually
 
@@ -51,19 +51,6 @@ async def round_trips(user, rooms_by_kind):
     return timings
 
 
-def start_veneer(server, account, folder):
-    config = f"""
-        [[matrix]]
-        homeserver = "{server.url}"
-        user = "{account.id}"
-        password_env = "PW"
-        invites_from = ["*"]
-        [limits]
-        commands_per_minute = 0
-    """
-    return Bot(folder, config, env={"PW": PASSWORD})
-
-
 def room_with(player, bot, encrypted):
     room = player.create_room(bot, encrypted=encrypted)
     eventually(lambda: player.membership(room, bot) == "join")
@@ -80,7 +67,7 @@ def main():
         server = Synapse(folder / "synapse")
         stack.callback(server.stop)
         player, ours, bare = server.user("ann"), server.user("veneer"), server.user("echo")
-        veneer = start_veneer(server, ours, folder / "veneer")
+        veneer = Bot(folder / "veneer", account_config(ours, "*") + LIMIT_LIFTED, env={"PW": PASSWORD})
         stack.callback(veneer.kill)
         login = [server.url, bare.id, bare.device, bare.token, folder]
         echo = stack.enter_context(subprocess.Popen([sys.executable, "-m", "tests.benchmarks.matrix_echo", *login]))

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+LIMIT_LIFTED = "[limits]\ncommands_per_minute = 0\n"
+
 
 class Bot:
     def __init__(self, folder, config, env=None, database="veneer.db"):

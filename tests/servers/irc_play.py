@@ -2,13 +2,11 @@
 
 import json
 
-LIMIT_LIFTED = "[limits]\ncommands_per_minute = 0\n"
 
-
-def config(url, extra="", channels=("#tavern",), pace=0):
+def config(url, extra="", channels=("#tavern",), pace=0, name="net"):
     return f"""
         [[irc]]
-        name = "net"
+        name = "{name}"
         url = "{url}"
         channels = {json.dumps(channels)}
         lines_per_second = {pace}

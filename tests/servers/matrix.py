@@ -122,6 +122,17 @@ class Synapse:
         return User(self, self.request("POST", path, account | {"nonce": nonce, "mac": mac}), display_name)
 
 
+def account_config(account, inviter, url=None):
+    """A `[[matrix]]` table, whose password is in the variable PW."""
+    return f"""
+        [[matrix]]
+        homeserver = "{url or account.server.url}"
+        user = "{account.id}"
+        password_env = "PW"
+        invites_from = ["{inviter}"]
+    """
+
+
 class User:
     def __init__(self, server, login, name):
         self.server, self.name = server, name

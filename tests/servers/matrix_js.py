@@ -1,13 +1,11 @@
 """Players on matrix-js-sdk, the library under Element Web, each in a process of its own."""
 
 import json
-import os
 import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-
+from tests.servers.programs import missing
 from tests.servers.waiting import eventually
 
 DRIVER = Path(__file__).parents[1] / "adapters" / "matrix" / "js"
@@ -15,8 +13,7 @@ DRIVER = Path(__file__).parents[1] / "adapters" / "matrix" / "js"
 
 def require_sdk():
     if not (shutil.which("node") and (DRIVER / "node_modules" / "matrix-js-sdk").is_dir()):
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("matrix-js-sdk is missing: install Node 18 or later (apt-get install nodejs npm), then run make test")
+        missing("matrix-js-sdk is missing: install Node 18 or later (apt-get install nodejs npm), then run make test")
 
 
 class StrictPlayer:

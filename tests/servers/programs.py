@@ -12,5 +12,8 @@ UNPRIVILEGED = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid
 def program(name, packages="inspircd atheme-services ngircd openssl", folders="/usr/sbin:/usr/local/sbin"):
     if found := shutil.which(name) or shutil.which(name, path=folders):
         return found
-    advice = f"{name} is missing: apt-get install --no-install-recommends {packages}"
+    return missing(f"{name} is missing: apt-get install --no-install-recommends {packages}")
+
+
+def missing(advice):
     return pytest.fail(advice) if os.environ.get("CI") else pytest.skip(advice)

@@ -2,7 +2,8 @@
 
 import re
 
-from tests.servers.irc_play import LIMIT_LIFTED, ask, config
+from tests.servers.bot import LIMIT_LIFTED
+from tests.servers.irc_play import ask, config
 from tests.servers.waiting import eventually
 from veneer_macros.text import clean
 

@@ -2,7 +2,8 @@
 
 import re
 
-from tests.servers.matrix import PASSWORD
+from tests.servers.bot import LIMIT_LIFTED
+from tests.servers.matrix import PASSWORD, account_config
 from tests.servers.waiting import eventually
 
 
@@ -10,17 +11,8 @@ class Table:
     def __init__(self, server, bot, settings="", url=None, env=None, **room):
         self.veneer, self.ann = server.user("veneer"), server.user("ann")
         self.bob = server.user("bob", "Bob the Bold")
-        config = f"""
-            [[matrix]]
-            homeserver = "{url or server.url}"
-            user = "{self.veneer.id}"
-            password_env = "MATRIX_PASSWORD"
-            invites_from = ["{self.ann.id}"]
-            {settings}
-            [limits]
-            commands_per_minute = 0
-        """
-        self.running = bot(config, env={"MATRIX_PASSWORD": PASSWORD, **(env or {})})
+        config = account_config(self.veneer, self.ann.id, url) + f"{settings}\n{LIMIT_LIFTED}"
+        self.running = bot(config, env={"PW": PASSWORD, **(env or {})})
         self.room = self.ann.create_room(self.veneer, self.bob, **room)
         self.bob.join(self.room)
         eventually(lambda: self.ann.membership(self.room, self.veneer) == "join")

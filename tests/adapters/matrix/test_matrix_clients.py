@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.servers.matrix import PASSWORD
+from tests.servers.matrix import PASSWORD, account_config
 from tests.servers.matrix_js import StrictPlayer, require_sdk
 from tests.servers.waiting import eventually
 
@@ -24,8 +24,7 @@ def player(synapse, tmp_path):
 class Table:
     def __init__(self, server, bot, gm):
         self.veneer, self.gm = server.user("veneer"), gm
-        account = f'homeserver = "{server.url}"\nuser = "{self.veneer.id}"\npassword_env = "PW"'
-        self.running = bot(f'[[matrix]]\n{account}\ninvites_from = ["{gm.user.id}"]', env={"PW": PASSWORD})
+        self.running = bot(account_config(self.veneer, gm.user.id), env={"PW": PASSWORD})
         self.room = gm.user.create_room(self.veneer, encrypted=True)
         gm.join(self.room, self.veneer)
 
