@@ -20,7 +20,7 @@ ANN = Member("net:ann", "ann", operator=True)
 
 
 def test_the_manuals_example_prints_what_it_says(capsys):
-    page = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs/developer/api.md").read_text(encoding="utf-8")
     program, printed = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
     exec(program, {})
     assert capsys.readouterr().out == printed

@@ -9,7 +9,7 @@ from tests.playing import Room
 from veneer_adapters.logs.lines import read_line
 from veneer_macros.dice.source import seeded_dice
 
-PAGE = (Path(__file__).parents[2] / "docs/macros.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/author/macros.md").read_text(encoding="utf-8")
 
 
 def blocks(language):

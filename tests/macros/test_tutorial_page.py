@@ -10,7 +10,7 @@ from veneer_adapters.cli.transcripts import check_transcript
 from veneer_macros.parser.game_builder import EXAMPLES
 from veneer_macros.rulesets.check import FACTS
 
-PAGE = (Path(__file__).parents[2] / "docs/tutorial.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/author/tutorial.md").read_text(encoding="utf-8")
 OPENING = "<gm> !game lantern\n<ann> !new Mira, nerve 3, wits 2\n"
 
 

@@ -1,4 +1,4 @@
-"""The big networks by name, and the services that take a login where there is no SASL. docs/networks.md lists them."""
+"""The big networks by name, and the services that take a login without SASL. docs/host/networks.md lists them."""
 
 from typing import NamedTuple
 

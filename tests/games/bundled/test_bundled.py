@@ -78,7 +78,7 @@ def test_the_sample_sheet_and_every_example_run(key, empty_room):
 
 @each_game
 def test_the_manual_lists_the_game_and_its_credit_is_in_chat(key, empty_room):
-    assert f"(games/{key}.md)" in (ROOT / "docs/games.md").read_text(encoding="utf-8")
+    assert f"({key}.md)" in (ROOT / "docs/games/README.md").read_text(encoding="utf-8")
     empty_room.gm(f"!game {key}")
     assert "Unofficial" in empty_room.ann("!rules credit")
 
