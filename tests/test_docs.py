@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from tests import reference
+from tests import exchanges, reference
 from veneer_adapters.config import load_config
+from veneer_macros.parser.game_builder import EXAMPLES
+from veneer_macros.rulesets.check import FACTS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -22,6 +24,31 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}, file
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_exchange_gets_the_replies_that_it_shows(page):
+    text = page.read_text(encoding="utf-8")
+    assert exchanges.replayed(text) == text
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        "```chat\n<ann> !roll d6+1\n<veneer> #1 ann: 1d6 [3] + 1 = 5\n```",
+        "```chat\n<ann> !roll d6\n```",
+        "```chat\n<ann> hello\n<veneer> hello\n```",
+        "```console\n$ veneer --version\nveneer 0.0.…\n```",
+    ],
+)
+def test_a_wrong_exchange_is_found(wrong):
+    assert exchanges.replayed(wrong) != wrong
+
+
+def test_the_reference_for_game_files_is_complete():
+    page = (ROOT / "docs/author/tutorial.md").read_text(encoding="utf-8")
+    assert [word for word in EXAMPLES if f"| `{word}" not in page] == []
+    assert [fact for fact in FACTS if f"`$check.{fact}`" not in page] == []
 
 
 def test_the_example_config_loads_with_its_options_switched_on(tmp_path):

@@ -15,11 +15,9 @@ def records(done):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def test_the_example_log_gives_its_transcript_and_the_readme_quotes_it(veneer):
+def test_the_example_log_gives_its_transcript(veneer):
     transcript = (ROOT / "examples/tavern.txt").read_text(encoding="utf-8")
     assert veneer("run", ROOT / "examples/tavern.log", "--operator", "gm", "--seed", 7).stdout == transcript
-    shown = (ROOT / "README.md").read_text(encoding="utf-8").split("```text\n")[1].split("```")[0]
-    assert shown in transcript
 
 
 @pytest.mark.parametrize(

@@ -83,16 +83,6 @@ def test_the_manual_lists_the_game_and_its_credit_is_in_chat(key, empty_room):
     assert "Unofficial" in empty_room.ann("!rules credit")
 
 
-@each_game
-def test_the_manuals_replies_come_from_the_transcript(key):
-    def replies(path):
-        return set(re.findall(r"(?m)^<veneer> (?:#\d+ )?(.*)", path.read_text(encoding="utf-8")))
-
-    shown = replies(ROOT / f"docs/games/{key}.md")
-    assert shown
-    assert shown <= set().union(*map(replies, transcripts(key)))
-
-
 FIGHT = "gm: !fight @ann vs Ogre in order"
 EVENINGS = {
     "5e": f"""ann: !check athletics dc 15 | gm: !npc Ogre, ac 12, hp 59 | {FIGHT} | ann: !attack Ogre 1d8 | ann: !next
