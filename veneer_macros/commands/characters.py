@@ -211,7 +211,7 @@ def _retire(ctx: Context, character: Character) -> None:
     permissions.require_unfrozen(ctx, character)
     permissions.require_letting_go(ctx, character, "retire")
     aftermath = remove_for_good(ctx, character.id)
-    if character.owner == ctx.person and (playing := lookup.active_character(ctx, ctx.person)):
+    if character.owner == ctx.person and (playing := ctx.character_of(ctx.person)):
         aftermath += spans(" You are playing ", name(playing.name), ".")
     undo = ctx.typed("undo")
     ctx.say(name(character.name), " retires, and the sheet is gone (", undo, " brings it back).", aftermath)

@@ -62,7 +62,7 @@ def take_characters(ctx: Context, args: Args) -> list[Character]:
     whole = first.kind == "word" and _may_start_label(ctx, args)
     if named := several.take(ctx, args, whole=whole):
         return named
-    if first.kind == "word" and lookup.optional_actor(ctx):
+    if first.kind == "word" and ctx.actor():
         near = name_search.near(ctx, first.key)
         if close := closest(first.key, near) if whole else near:
             advice = spans(quote(first.text), " is part of the name, quote the whole name.")
@@ -72,7 +72,7 @@ def take_characters(ctx: Context, args: Args) -> list[Character]:
 
 def _may_start_label(ctx: Context, args: Args) -> bool:
     """Whether the next word more likely starts the speaker's own counter or effect than stands for a longer name."""
-    word, own = args.current, lookup.optional_actor(ctx)
+    word, own = args.current, ctx.actor()
     if own is None or word.key in fold(own.name).split():
         return False
     labels = (*sheet_counters.complete(ctx.game, own).counters, *(fold(each.name) for each in own.effects))

@@ -31,7 +31,7 @@ def read_lineup(ctx: Context, args: Args) -> Lineup:
     named = [each for side in sides for each in side]
     if not named or not all(sides[1:]):
         raise Refusal("Name who fights on each side.", example="fight @bob")
-    stays_out = (len(named) > 1 and sides[0]) or lookup.optional_actor(ctx) is None
+    stays_out = (len(named) > 1 and sides[0]) or ctx.actor() is None
     if not (permissions.is_gm(ctx) and stays_out):
         speaker = lookup.actor(ctx)
         if speaker not in named:

@@ -30,7 +30,7 @@ def next_steps(ctx: Context) -> list[Span]:
 
 
 def _sentences(ctx: Context) -> Sentences:
-    own, is_gm = lookup.optional_actor(ctx), permissions.is_gm(ctx)
+    own, is_gm = ctx.actor(), permissions.is_gm(ctx)
     yield from (offered := list(_offers(ctx, is_gm)))
     if own and own.fight:
         yield from _in_a_fight(ctx, own.fight.encounter, own)

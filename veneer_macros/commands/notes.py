@@ -25,7 +25,7 @@ from veneer_macros.text import fold, one_line, unquoted
 )
 def note(ctx: Context, args: Args) -> None:
     args.as_words()
-    if lookup.optional_actor(ctx) is None and name_reading.take_group(ctx, args.ahead()):
+    if ctx.actor() is None and name_reading.take_group(ctx, args.ahead()):
         raise Refusal("A note belongs to one character, or to the room.", example="note room NAME TEXT")
     (bearer,) = bearers.take_bearer(ctx, args) or (lookup.actor(ctx),)
     permissions.require_reading_holdings(ctx, bearer)

@@ -15,7 +15,7 @@ from veneer_macros.odds.questions import RollQuestion
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.calls import Call
 from veneer_macros.parser.grammar import CHECK_WORDS
-from veneer_macros.play import asks, lookup
+from veneer_macros.play import asks
 from veneer_macros.replies import Span, quote, spans
 
 
@@ -96,7 +96,7 @@ def _names_a_skill(ctx: Context, args: Args) -> bool:
     if ctx.game.fields.look(args).values:
         return True
     is_a_word = len(first.key) > 1 and first.key.replace(" ", "").replace("_", "").isalpha()
-    return is_a_word and first.key not in CHECK_WORDS and lookup.optional_actor(ctx) is not None
+    return is_a_word and first.key not in CHECK_WORDS and ctx.actor() is not None
 
 
 @command(

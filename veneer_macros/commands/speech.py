@@ -20,7 +20,7 @@ from veneer_macros.text import one_line, unquoted
     typed_only=True,
 )
 def say(ctx: Context, args: Args) -> None:
-    if permissions.is_gm(ctx) and lookup.optional_actor(ctx) is None:
+    if permissions.is_gm(ctx) and ctx.actor() is None:
         raise Refusal("Say who speaks.", example="as NAME say Who goes there?")
     character, words = lookup.actor(ctx), unquoted(one_line(args.verbatim()))
     if not words:

@@ -12,7 +12,7 @@ def fight_meant(ctx: Context, args: Args) -> str | None:
     """The fight of a character that is named, or the speaker's, or the only one. None if none is running."""
     if args.more():
         return encounters.combatant(require_combatant(ctx, args)).encounter
-    if (actor := lookup.optional_actor(ctx)) and actor.fight:
+    if (actor := ctx.actor()) and actor.fight:
         return actor.fight.encounter
     fights = encounters.running(ctx)
     if len(fights) > 1:

@@ -18,7 +18,8 @@ from veneer_macros.errors import Refusal
 from veneer_macros.messages import Message
 from veneer_macros.model.codes import random_code
 from veneer_macros.model.draft import Draft
-from veneer_macros.model.entities import Character, Contact, Settings
+from veneer_macros.model.entities import Character, Contact, Player, Settings
+from veneer_macros.model.keys import GameKey
 from veneer_macros.parser.macro_tree import Definitions
 from veneer_macros.replies import Piece, Span, code, quote
 
@@ -147,6 +148,15 @@ class Context(Struct, frozen=True):
             return game
         missing = quote(self.game_key, 40)
         raise Refusal("This room plays ", missing, ", which I do not have. Its sheets are kept.", example="game")
+
+    def character_of(self, person: str) -> Character | None:
+        """The character that someone is playing."""
+        player = self.session.get(Player, GameKey.join(self.game_key, person))
+        return self.session.get(Character, player.active) if player and player.active else None
+
+    def actor(self) -> Character | None:
+        """The character that this command is for: the one named by `!as`, or else the speaker's."""
+        return self.session.get(Character, self.mode.acting) if self.mode.acting else self.character_of(self.person)
 
     def child(self, **mode: Any) -> "Context":
         """The context for a nested command, with some fields of its mode changed."""

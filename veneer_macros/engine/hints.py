@@ -4,7 +4,7 @@ import re
 
 from veneer_macros.engine import identities, permissions
 from veneer_macros.engine.context import Context
-from veneer_macros.model.entities import Character, CharacterName, Player
+from veneer_macros.model.entities import CharacterName
 from veneer_macros.model.keys import GameKey
 from veneer_macros.text import fold
 
@@ -17,7 +17,7 @@ _PLAIN_NAME = re.compile(r"[^\W\d][\w-]*")
 
 def with_real_names(ctx: Context, example: str) -> str:
     """`@player` stays, since only the speaker knows whom to make a GM or to ignore."""
-    if example.startswith(("as NAME", "give NAME", "retire NAME")) and (own := character_of(ctx, ctx.person)):
+    if example.startswith(("as NAME", "give NAME", "retire NAME")) and (own := ctx.character_of(ctx.person)):
         example = example.replace("NAME", as_typed(own.name), 1)
     if example.startswith("new ") and (sample := _PLAIN_NAME.match(example, len("new "))):
         free = next((each for each in (sample[0], *SPARE_NAMES) if _is_free(ctx, each)), sample[0])
@@ -33,7 +33,7 @@ def as_typed(name: str) -> str:
 
 def has_played(ctx: Context) -> bool:
     """Whether the speaker has a character here, is a named GM, or has lately rolled or changed something."""
-    if character_of(ctx, ctx.person) or ctx.person in permissions.named_gms(ctx):
+    if ctx.character_of(ctx.person) or ctx.person in permissions.named_gms(ctx):
         return True
     return bool(ctx.speaker.met) and any(entry.author == ctx.person for entry in ctx.session.journal(ENTRIES_SEARCHED))
 
@@ -43,18 +43,13 @@ def _is_free(ctx: Context, name: str) -> bool:
     return not (taken or identities.people_called(ctx.request, fold(name)))
 
 
-def character_of(ctx: Context, person: str) -> Character | None:
-    player = ctx.session.get(Player, GameKey.join(ctx.game_key, person))
-    return ctx.session.get(Character, player.active) if player and player.active else None
-
-
 def other_player(ctx: Context) -> str:
     """Bob, if he has a character; or else someone with a character who played lately."""
     bobs = identities.people_called(ctx.request, "bob")
-    if any(each.person != ctx.person and character_of(ctx, each.person) for each in bobs):
+    if any(each.person != ctx.person and ctx.character_of(each.person) for each in bobs):
         return "bob"
     for person in dict.fromkeys(entry.author for entry in ctx.session.journal(ENTRIES_READ) if entry.public):
-        if person != ctx.person and character_of(ctx, person):
+        if person != ctx.person and ctx.character_of(person):
             called = identities.name_of(ctx.session, person)
             if _PLAIN_NAME.fullmatch(called) and len(identities.people_called(ctx.request, fold(called))) == 1:
                 return called

@@ -1,8 +1,6 @@
 """Reads `!1d20+3` as a roll and `!stealth` as a check. A command or macro of that name comes first."""
 
 from veneer_macros.engine.context import Context
-from veneer_macros.engine.hints import character_of
-from veneer_macros.model.entities import Character
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.calls import Call, parse_call, starts_with_a_die
 from veneer_macros.parser.vocabulary import spelling
@@ -14,7 +12,7 @@ def spelled_out(ctx: Context, text: str, call: Call | None) -> Call | None:
     """The roll or check that stands for what follows the prefix, if any. `call` is that text as it was parsed."""
     if starts_with_a_die(text):
         return parse_call(f"roll {text}")
-    if call and _actor(ctx) and starts_with_a_stat(ctx, f"{call.name} {call.rest}"):
+    if call and ctx.actor() and starts_with_a_stat(ctx, f"{call.name} {call.rest}"):
         return Call("check", f"{call.name} {call.rest}".strip(), call.note)
     return None
 
@@ -31,16 +29,12 @@ def wrapped(ctx: Context, args: Args, example: str) -> Call:
     return args.command(prefix, example)
 
 
-def _actor(ctx: Context) -> Character | None:
-    return ctx.session.get(Character, ctx.mode.acting) if ctx.mode.acting else character_of(ctx, ctx.person)
-
-
 def starts_with_a_stat(ctx: Context, text: str) -> bool:
     """Whether text starts with the exact name of a stat, the game's or the speaker's own. A counter is none."""
     game = ctx.registry.games.get(ctx.game_key)
     if game is None:
         return False
-    character = _actor(ctx) if game.open_list else None
+    character = ctx.actor() if game.open_list else None
     words = text[:100].replace(",", " ").split()[:LONGEST_STAT]
     for length in range(len(words), 0, -1):
         stat = spelling(" ".join(words[:length]))

@@ -14,7 +14,6 @@ from veneer_macros.macros.values import Results
 from veneer_macros.model.entities import Facts
 from veneer_macros.parser import macro_tree as tree
 from veneer_macros.parser.args import Args
-from veneer_macros.play import lookup
 from veneer_macros.replies import code, name, plain, quote, spans
 
 
@@ -28,7 +27,7 @@ def run_macro(macro: tree.Definition, personal: bool, ctx: Context, args: Args) 
     body_of(macro)(frame)
     returned = ctx.reply.returned = frame.returned
     if report:
-        actor = lookup.optional_actor(ctx)
+        actor = ctx.actor()
         report.finish(actor.name if actor else "")
     elif isinstance(returned, Results):
         ctx.entry.results[results:] = returned.each

@@ -10,7 +10,6 @@ from veneer_macros.macros.statements import body_of
 from veneer_macros.macros.values import Results, Value
 from veneer_macros.model.entities import Character
 from veneer_macros.parser.macro_tree import Definition
-from veneer_macros.play import lookup
 
 
 def run_rule(
@@ -25,7 +24,7 @@ def run_rule(
 
     `helpers` are the game block's own macros.
     """
-    actor = actor or lookup.optional_actor(ctx)
+    actor = actor or ctx.actor()
     ctx = ctx.child(trusted=True, in_macro=True, in_shared_macro=True, acting=actor and actor.id)
     report = Report(ctx, [("plain", label)])
     frame = Frame(ctx, definition.name, values, report, ctx.mode.depth)

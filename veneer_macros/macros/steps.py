@@ -31,7 +31,6 @@ from veneer_macros.macros.values import Results, Value
 from veneer_macros.model.entities import Facts
 from veneer_macros.parser.calls import Call
 from veneer_macros.parser.macro_tree import Definition
-from veneer_macros.play import lookup
 
 LONGEST = 100  # characters, which bounds the cache's memory
 _LOOK_UP = re.compile(r"([a-z]+) at \$([a-z_]+)")
@@ -88,7 +87,7 @@ def compile_roll(call: Call, nesting: int, as_command: Step) -> Step:
         ctx.roller.require(dice)
         rolled = evaluate(expression, ctx.roller)
         rolls = (Roll(rolled.total, rolled),)
-        actor = ctx.mode.acting and lookup.optional_actor(ctx)
+        actor = ctx.mode.acting and ctx.actor()
         ctx.entry.results.append(facts := rolls[0].facts())
         ctx.reply.add((rolls[0].spans(),), actor.name if actor else "", rolls=rolls)
         keep(ctx)

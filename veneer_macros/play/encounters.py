@@ -60,7 +60,7 @@ def in_slot(ctx: Context, slot: str) -> list[Character]:
 
 def actor(ctx: Context) -> Character:
     """Who takes an action: the speaker's character, unless that is in no fight and another of theirs has the turn."""
-    usual = lookup.optional_actor(ctx)
+    usual = ctx.actor()
     if not (usual and (usual.fight or ctx.mode.acting)):
         holders = [in_slot(ctx, turn_of(ctx, fight).slot)[0] for fight in running(ctx)]
         plays_npcs = usual is None and permissions.is_gm(ctx)

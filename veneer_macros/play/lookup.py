@@ -41,11 +41,6 @@ def character(ctx: Context, character_id: str) -> Character:
     return found
 
 
-def active_character(ctx: Context, person: str) -> Character | None:
-    found = ctx.session.get(Player, GameKey.join(ctx.game_key, person))
-    return character(ctx, found.active) if found and found.active else None
-
-
 def character_called(ctx: Context, character_name: str) -> Character | None:
     entry = ctx.session.get(CharacterName, name_key(ctx, character_name))
     return character(ctx, entry.character) if entry else None
@@ -65,7 +60,7 @@ def name_within(ctx: Context, key: str, owner: str | None, besides: str | None =
     for length in range(1, len(words)):
         start, rest = " ".join(words[:length]), words[length:]
         named, people = character_called(ctx, start), people_called(ctx, start)
-        meant = [active_character(ctx, each.person) for each in people]
+        meant = [ctx.character_of(each.person) for each in people]
         owners: set[str | None] = {each.person for each in people}
         if named and named.id != besides:
             meant, owners = [*meant, named], owners | {named.owner}
@@ -86,10 +81,6 @@ def takes_in_more(ctx: Context, key: str) -> bool:
         return False
     holders = [named.owner] if (named := character_called(ctx, key)) else [c.person for c in people_called(ctx, key)]
     return any(name_within(ctx, key, each) for each in holders)
-
-
-def optional_actor(ctx: Context) -> Character | None:
-    return ctx.session.get(Character, ctx.mode.acting) if ctx.mode.acting else active_character(ctx, ctx.person)
 
 
 def with_player(ctx: Context, someone: Character) -> list[Span]:
@@ -120,7 +111,7 @@ def way_back(ctx: Context) -> list[Span]:
 
 def actor(ctx: Context) -> Character:
     """The character that the speaker is playing."""
-    if found := optional_actor(ctx):
+    if found := ctx.actor():
         return found
     if permissions.is_gm(ctx) and any(_could_name(ctx, word) for word in fold(ctx.entry.text).split()[1:9]):
         raise Refusal("Say who does it: put ", ctx.typed("as NAME"), " before the command.")

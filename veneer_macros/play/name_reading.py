@@ -17,7 +17,7 @@ CHOICES_SHOWN = 5
 
 def actor_unless_misnamed(ctx: Context, args: Args) -> Character:
     """The speaker's character, where no name was found. A GM who has none must have meant to name one."""
-    if permissions.is_gm(ctx) and args.more() and not lookup.optional_actor(ctx):
+    if permissions.is_gm(ctx) and args.more() and not ctx.actor():
         raise nobody(ctx, args)
     return lookup.actor(ctx)
 
@@ -89,7 +89,7 @@ def _bearers(ctx: Context, key: str, game: str) -> list[Character]:
     found = (
         [lookup.character_called(ctx, key)]
         if game
-        else [lookup.active_character(ctx, c.person) for c in lookup.people_called(ctx, key)]
+        else [ctx.character_of(c.person) for c in lookup.people_called(ctx, key)]
     )
     return [each for each in found if each]
 
@@ -193,7 +193,7 @@ def _resolve(ctx: Context, key: str, typed_as: TokenKind, by_name_first: bool) -
         return named
     playing = []
     for each in people:
-        if active := lookup.active_character(ctx, each.person):
+        if active := ctx.character_of(each.person):
             playing.append((each, active))
     if len(playing) > 1:
         raise _several_people(key, [each for each, _ in playing])

@@ -13,7 +13,7 @@ from veneer_macros.model.entities import Character, Facts, Value
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.calls import parse_tokens
 from veneer_macros.parser.vocabulary import Vocabulary
-from veneer_macros.play import characters, counters, field_phrases, lookup, sheet_counters
+from veneer_macros.play import characters, counters, field_phrases, sheet_counters
 from veneer_macros.replies import Span, joined, name, spans
 
 Assignments = dict[Field, Value]
@@ -82,7 +82,7 @@ def _refuse_step(ctx: Context, character: Character, field: Field, args: Args) -
     """Refuse a signed number that could be the new value or a step from the old one."""
     if field.counter:
         step = args.number(field.label)
-        whose = "" if character == lookup.optional_actor(ctx) else f'"{character.name}" '
+        whose = "" if character == ctx.actor() else f'"{character.name}" '
         either = (ctx.typed(f"adjust {whose}{field.key} {each}") for each in (f"{step:+}", f"to {step}"))
         raise Refusal(name(field.label), " is a counter. Type ", joined(either, " or "))
     old = _value_of(ctx, character, field)
@@ -90,7 +90,7 @@ def _refuse_step(ctx: Context, character: Character, field: Field, args: Args) -
         return
     permissions.require_field(ctx, character, field)
     step = args.number(field.label)
-    whose = "" if character == lookup.optional_actor(ctx) else f'"{character.name}" '
+    whose = "" if character == ctx.actor() else f'"{character.name}" '
     readings = (step, old + step) if character.owner else (step,)  # an NPC's numbers are not the room's to read
     valid = [each for each in readings if field_phrases.has_value(field, Args.of(parse_tokens(str(each))))]
     offers = joined((ctx.typed(f"set {whose}{field.key} {'to ' * (each < 0)}{each}") for each in valid), " or ")

@@ -112,7 +112,7 @@ class Runner:
 
     def _actor(self, ctx: Context) -> Character | None:
         if self._kind != "action":
-            return lookup.actor(ctx) if self._has_stat else lookup.optional_actor(ctx)
+            return lookup.actor(ctx) if self._has_stat else ctx.actor()
         if (by := encounters.actor(ctx)).fight:
             encounters.require_turn(ctx, by)
         return by
