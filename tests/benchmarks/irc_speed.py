@@ -9,26 +9,44 @@ from itertools import cycle
 from tests.benchmarks.irc_bots import Limnoria, Sopel, Veneer, installed
 from tests.benchmarks.irc_driver import CHANNELS, PLAYERS, said
 from tests.benchmarks.measure import ROUNDS, show
+from tests.benchmarks.rulesets import CHECKS
 
 LOAD_SECONDS = 1
 SINGLE_COMMANDS = 300
 CHECKED = rb"#\d+ .* as .*Persuade .* passive Insight 14"
+GAMES = {  # a sheet, and the check's answer; v5's is the slowest of the bundled games
+    "5e": ("str 16, dex 14, level 5, hp 30, athletics proficient", rb"#\d+ .* as .*Athletics.* vs .*15"),
+    "v5": ("strength 3, stamina 2, brawl 2", rb"#\d+ .* as .*Strength \+ brawl: pool .* vs 3"),
+}
+GOALS = {"!roll": 7, "!check": 5.5} | {f"!check in {game}": 4 for game in GAMES}
+NAMES = ("Asha", "Bjorn", "Cyra", "Dov")
 
 
-def rolls(bot):
-    return {channel: cycle([said(nick, channel, bot.roll) for nick in PLAYERS[channel]]) for channel in CHANNELS}
+def from_everyone(text):
+    return {channel: cycle([said(nick, channel, text) for nick in PLAYERS[channel]]) for channel in CHANNELS}
 
 
 def checks(driver):
     """Give everyone a character, then have each check against their neighbour."""
     lines = {}
     for channel, nicks in PLAYERS.items():
-        for nick, name in zip(nicks, ("Asha", "Bjorn", "Cyra", "Dov"), strict=True):
+        for nick, name in zip(nicks, NAMES, strict=True):
             new = f"!new {name} personality 3, persuade 2, awareness 2, insight 2"
             driver.ask(channel, said(nick, channel, new), b"now playing")
         pairs = zip(nicks, nicks[1:] + nicks[:1], strict=True)
         lines[channel] = cycle([said(nick, channel, f"!check persuade vs insight @{other}") for nick, other in pairs])
     return lines
+
+
+def game_checks(driver, game):
+    """Have every room play a game file, with a character for everyone, who each make its usual check."""
+    sheet, expected = GAMES[game]
+    for channel, nicks in PLAYERS.items():
+        driver.send(f":irc.test MODE {channel} +o {nicks[0]}\r\n".encode())
+        driver.ask(channel, said(nicks[0], channel, f"!game {game}"), b"now plays")
+        for nick, name in zip(nicks, NAMES, strict=True):
+            driver.ask(channel, said(nick, channel, f"!new {name} {sheet}"), b"now playing")
+    return from_everyone(f"!check {CHECKS[game]}"), expected
 
 
 def median_latency(driver, lines, expected):
@@ -55,8 +73,11 @@ def main():
         for kind in (Sopel, Limnoria, Veneer):
             bot = stack.enter_context(installed(kind))
             driver = stack.enter_context(bot.connected(CHANNELS))
-            works[kind.__name__] = driver, rolls(bot), bot.rolled
+            works[kind.__name__] = driver, from_everyone(bot.roll), bot.rolled
         works["!roll"], works["!check"] = works.pop("Veneer"), (driver, checks(driver), CHECKED)
+        for game in GAMES:
+            driver = stack.enter_context(stack.enter_context(installed(Veneer)).connected(CHANNELS))
+            works[f"!check in {game}"] = driver, *game_checks(driver, game)
         rates, latencies, flushes = {name: [] for name in works}, {name: [] for name in works}, []
         for _ in range(ROUNDS):
             for name, (driver, lines, expected) in works.items():
@@ -66,10 +87,10 @@ def main():
     rate = {name: max(each) for name, each in rates.items()}
     latency, flush = {name: min(each) for name, each in latencies.items()}, min(flushes)
     peers = ("Sopel", "Limnoria")
-    for name in ("!roll", "!check"):
+    for name, goal in GOALS.items():
         beside = ", ".join(f"{peer} {rate[peer]:,.0f}" for peer in peers)
         ratio = rate[name] / max(rate[peer] for peer in peers)
-        show(f"IRC commands a second, {name}", ratio, "4 or more", f"{rate[name]:,.0f} beside {beside}")
+        show(f"IRC commands a second, {name}", ratio, f"{goal} or more", f"{rate[name]:,.0f} beside {beside}")
     for name in ("!roll", "!check"):
         beside = ", ".join(f"{peer} {latency[peer] * 1e3:.2f} ms" for peer in peers)
         ratio = (latency[name] - flush) / min(latency[peer] for peer in peers)
