@@ -162,14 +162,24 @@ def test_a_macro_cannot_take_all_those_steps_at_once():
     assert measure(room, "gm", "!it").stored <= MOST_STORED
 
 
-def test_a_players_one_change_is_refused_if_too_large(room):
+@pytest.mark.parametrize("nick", ["ann", "gm"])
+def test_a_removal_too_large_to_undo_is_refused(room, nick):
     for thrall in ("Pip", "Pop"):
         room.ann(f"!thrall {thrall} fighter")
         for letter in "abcdefghijklmnopqrs":
             room.gm(f"!note {thrall} scar{letter} " + "𝔄" * 1000)
-    assert "Change less at a time" in room.refuses("ann", "!retire Asha")
-    room.ann("!retire Pip")
-    room.ann("!retire Asha")
+    assert "Change less at a time" in room.refuses(nick, "!retire Asha")
+    room.accepts(nick, "!retire Pip")
+    before = room.state()
+    room.accepts(nick, "!retire Asha")
+    room.accepts(nick, "!undo")
+    assert room.state() == before
+
+
+def test_a_fight_too_large_to_undo_says_so(table):
+    sides = (" ".join(f"@Npc{number}" for number in range(first, first + 100)) for first in (0, 100))
+    assert table.gm(f"!fight {' vs '.join(sides)}").text.endswith("That changed too much to be undone.")
+    assert "cannot be undone" in table.refuses("gm", "!undo")
 
 
 @pytest.mark.parametrize(

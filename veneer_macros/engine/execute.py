@@ -21,7 +21,7 @@ from veneer_macros.engine.outcome import Reply
 from veneer_macros.engine.reply import Part, ReplyBuilder, format_reply, with_sheet_changes
 from veneer_macros.engine.shortening import shortened
 from veneer_macros.errors import Refusal, SetupError
-from veneer_macros.model.entities import Character, SheetUsed
+from veneer_macros.model.entities import Character, Holding, SheetUsed, StoredDefinition
 from veneer_macros.model.journal import Change, Entry
 from veneer_macros.parser.args import Args, Bindings
 from veneer_macros.parser.calls import Call
@@ -34,6 +34,7 @@ ENTRY_BYTES = 300  # its row, number, time and author
 REPLY_BYTES = 8_000
 OVERDRAFT = 20_000  # bytes past the limit for one typed command, so that the fullest character can retire and return
 HEAD_CHARACTERS = 150  # a reply's number and names
+_WRITTEN_BY_PEOPLE = frozenset({Character, Holding, StoredDefinition})
 TYPED = Mode()
 SHEET_USED = SheetUsed()
 
@@ -102,8 +103,8 @@ def execute(ctx: Context, text: str, action: Callable[[Context], None]) -> tuple
     ctx.budget.storage -= ENTRY_BYTES + (2 * len(text) if len(text) < 100 else len(encoded(text)))
     try:
         action(ctx)
-        if ctx.budget.storage < -OVERDRAFT and not (ctx.roller.throws or _may_forget_changes(ctx)):
-            raise Refusal(limits.STORED.refusal().cause, " Change less at a time, or ask a GM to do it.")
+        if ctx.budget.storage < -OVERDRAFT and not (ctx.roller.throws or _may_forget_changes(ctx, start)):
+            raise Refusal(limits.STORED.refusal().cause, " Change less at a time.")
     except Refusal as error:
         refusal = error
     except SetupError:
@@ -154,8 +155,11 @@ def _finish(ctx: Context, start: int) -> Entry:
         entry.number = session.last_number = session.last_number + 1
         session.entries[entry.number] = entry
         outcome.numbers.append(entry.number)
-    if entry.changes and len(reply.parts) > 1:
-        reply.parts = with_sheet_changes(entry, reply.parts, limits.SAID.maximum // request.commands - HEAD_CHARACTERS)
+    if changes:
+        if len(reply.parts) > 1:
+            characters = limits.SAID.maximum // request.commands - HEAD_CHARACTERS
+            reply.parts = with_sheet_changes(entry, reply.parts, characters)
+        _forget_oversized_changes(ctx, entry, start)
     entry.reply = said = format_reply(entry, reply.parts or [Part(spans("done."))])
     for _, faces in entry.throws:
         outcome.faces += faces
@@ -172,9 +176,25 @@ def _finish(ctx: Context, start: int) -> Entry:
     return entry
 
 
-def _may_forget_changes(ctx: Context) -> bool:
-    """Whether changes too large for the journal may stand. A player's would be past undoing, by mere padding."""
-    return ctx.entry.undoable == "no" or permissions.is_gm(ctx)
+def _may_forget_changes(ctx: Context, start: int) -> bool:
+    """Whether changes too large for the journal may stand.
+
+    A player's would be past undoing by mere padding, and nobody's may remove for good what a player or GM has written.
+    """
+    if ctx.entry.undoable == "no":
+        return True
+    removed = (each.kind for each in ctx.session.changes_since(start) if each.after is None)
+    return permissions.is_gm(ctx) and _WRITTEN_BY_PEOPLE.isdisjoint(removed)
+
+
+def _forget_oversized_changes(ctx: Context, entry: Entry, start: int) -> None:
+    """Give up undo for one typed command that changes very much, since a huge fight must still begin and end."""
+    overdraft = 0 if entry.undoable == "no" else OVERDRAFT
+    if ctx.budget.storage < -overdraft and ctx.request.outcome.ok and _may_forget_changes(ctx, start):
+        ctx.budget.storage += len(encoded(entry.changes))
+        if overdraft:
+            ctx.say("That changed too much to be undone.")
+        entry.changes, entry.undoable = [], "no"
 
 
 def _fit_to_storage(ctx: Context, entry: Entry) -> None:
@@ -182,11 +202,6 @@ def _fit_to_storage(ctx: Context, entry: Entry) -> None:
     budget = ctx.budget
     size = len(encoded((entry.reply, entry.results, entry.reasons, entry.news)))
     if size > limits.SAID.maximum or size > budget.storage:
-        overdrawn = budget.storage < (0 if entry.undoable == "no" else -OVERDRAFT)
-        if overdrawn and ctx.request.outcome.ok and entry.changes and _may_forget_changes(ctx):
-            # One typed command that changes very much, such as the end of a huge fight, must still be possible.
-            budget.storage += len(encoded(entry.changes))
-            entry.changes, entry.undoable = [], "no"
         room = max(budget.storage, limits.SAID.maximum // 4)
         entry.reply = shortened(entry.reply, limits.SAID.maximum, min(room, REPLY_BYTES))
         entry.reasons = list(dict.fromkeys(entry.reasons))
