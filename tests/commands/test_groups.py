@@ -165,3 +165,9 @@ def test_npcs_numbers_sent_in_private_stay_so_when_they_change_a_fight(empty_roo
 def test_a_blast_at_an_unknown_group_rolls_nothing(empty_room):
     empty_room.gm("!game 5e\n!new Vex")
     empty_room.refuses("gm", "!blast orcs 2d6")
+
+
+@pytest.mark.parametrize("typed", ["3 Goblins agility 2", "3x Goblin", "x3 Goblin"])
+def test_a_count_before_an_npcs_name_is_not_made_part_of_it(room, typed):
+    assert "!npc NAME x3" in room.refuses("gm", f"!npc {typed}")
+    assert "3 Fingers is now an NPC" in room.gm('!npc "3 Fingers"')

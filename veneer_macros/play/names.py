@@ -16,11 +16,15 @@ from veneer_macros.replies import name, quote, spans
 from veneer_macros.text import fold, is_plain_name, one_line, skeleton
 
 _COUNT = re.compile(r"[xX×] ?([0-9]{1,9})")
+_COUNT_FIRST = re.compile(r"[xX×]?([0-9]{1,9})[xX×]? ")
 _BEFORE_AN_EPITHET = ("the", "of")
 
 
 def read_new_names(ctx: Context, args: Args, example: str) -> list[str]:
     """Read one new name, or `NAME xN` for that many, numbered on from any that the room has."""
+    if args.more() and (count := _COUNT_FIRST.match(args.phrase(2))) and args.current.kind != "quoted":
+        several = ctx.typed(f"{args.call.name} NAME x{count[1]}")
+        raise Refusal("For several, the count comes after the name: ", several, ". Quote a name that starts so.")
     ahead = args.ahead()
     stem = ahead.more() and ahead.take_new_name(lambda at: _count(at) or _starts_field(ctx, at), limits.NAME.maximum)
     if not (stem and ahead.more() and (count := _count(ahead))):
