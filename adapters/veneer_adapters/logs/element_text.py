@@ -9,6 +9,9 @@ from veneer_macros.inbound import might_be_for_the_bot
 
 LONGEST_NAME = 256
 
+_ACTION_HEAD = r"\* [?-\U0010ffff!-=]{1,80}+ "
+# The rest may be an unreadable or a deleted message.
+_MESSAGE_HEAD = r"(?!\* )[;-\U0010ffff -9]{1,80}+: (?!\*\* |Message deleted)"
 _STAMPED = re.compile(rf"\s*+(?P<stamp>{timestamps.ELEMENT}){timestamps.DASH}")
 _QUOTATION = re.compile(r'\A<@[^\s>]+(?: ".{0,35}")?>(?: |\Z)')  # a reply opens with the start of what it answers
 _DELETED = re.compile(r"Message deleted(?: by .+)?")
@@ -26,11 +29,6 @@ _EVENT = re.compile(
 
 class ElementText:
     separator = timestamps.DASH
-    # A colon may be part of a name, and the rest may be an event, a quotation, or a deleted or unreadable message.
-    speaker = (
-        rf"{timestamps.DASH}(?P<star>\* )?+(?P<nick>(?(star)[^\s>]{{1,80}}+|[^:>\n]{{1,80}}+))"
-        r"(?(star) |: (?![^:\n]*+: |\*\* |Message deleted))"
-    )
     continues = True
 
     def __init__(self, stamp: str, clock: Clock) -> None:
@@ -38,6 +36,12 @@ class ElementText:
         self._own_stamp = re.compile(rf"\s*+(?P<stamp>{timestamps.pattern_for(stamp)}){timestamps.DASH}")
         self._names: set[str] = set()
         self._first_words: set[str] = set()  # of the names that have several
+        self._lone_words: set[str] = set()  # the other names, and whoever has acted without one
+        self._action_head, self._message_head = _ACTION_HEAD, _MESSAGE_HEAD
+
+    @property
+    def head(self) -> str:
+        return f"{timestamps.DASH}(?:{self._message_head}|{self._action_head})"
 
     @classmethod
     def starting_with(cls, text: str, clock: Clock) -> "ElementText | None":
@@ -52,6 +56,7 @@ class ElementText:
         at = self._clock.read(stamp)
         if body.startswith("* "):
             name = self._known_name(f"{body[2:]} ", " ") or body[2:].split()[0]
+            self._note_first_word(name)
             return Line(number, name, body[2:].lstrip()[len(name) :].strip(), True, stamp, at=at)
         if not (name := self._known_name(f"{body} ", ": ")):
             name, colon, _ = f"{body} ".partition(": ")
@@ -70,12 +75,15 @@ class ElementText:
 
     def _learn(self, name: str) -> None:
         self._names.add(name)
+        self._note_first_word(name)
+        if ":" in name:  # so a later colon may be the one that ends a name
+            self._message_head = rf"{_MESSAGE_HEAD}(?!.{{0,{LONGEST_NAME}}}: )"
+
+    def _note_first_word(self, name: str) -> None:
         first_word, space, _ = name.partition(" ")
-        if space:
-            self._first_words.add(first_word)
-        if first_word in self._names and first_word in self._first_words:
-            # Whether `* Old Tom bows` is Old's or Old Tom's takes a closer look.
-            self.speaker = rf"(?!{timestamps.DASH}\* ){ElementText.speaker}"
+        (self._first_words if space else self._lone_words).add(first_word)
+        if first_word in self._lone_words and first_word in self._first_words:
+            self._action_head = "(?!)"  # whether `* Old Tom bows` is Old's or Old Tom's takes a closer look
 
     def _known_name(self, text: str, separator: str) -> str:
         """Return the longest known name that the text starts with. A name may hold the separator itself."""

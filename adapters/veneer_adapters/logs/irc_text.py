@@ -35,7 +35,8 @@ Kind = TypeVar("Kind")
 _STAMPED = re.compile(rf"\s*+(?:(?P<stamp>{timestamps.IRC})(?P<gap>\s*+))?(?P<body>.*)")
 _TARGET = re.compile(r":[@+]?[#&]\S+\Z")  # irssi adds the room to a nick, outside the active window
 _TABBED = re.compile(rf"\s*+(?P<stamp>{timestamps.IRC})\t(?:(?P<prefix>[^\t]{{0,255}}+)\t|\*{{4}} )")
-_NICK = rf"[{MODE_SIGNS}]?+(?P<nick>[^\s<>]{{1,80}}+)"
+# All but spaces, controls and `>`, which `re` scans faster as ranges.
+_NICK = r"[?-\U0010ffff!-=]{1,160}+"
 _NICK_CHARACTER = re.compile(r"[\w\[\]\\`^{}|]")
 
 
@@ -108,10 +109,7 @@ class BracketedLog:
     """Reads `<nick> text` and the other layouts in `irc_formats.py`, with or without a time stamp."""
 
     separator = ""
-    speaker = (
-        r" ?+(?:< ?+|(?P<star>[ \t]*+\*[ \t]|-\*- |(?<=\] )(?:[—•]|Action:) ))"
-        rf"{_NICK}(?(star) {NOT_AN_EVENT}|>[ \t])"
-    )
+    head = rf" ?+(?:< ?+{_NICK}>[ \t]|(?:[ \t]*+\*[ \t]|-\*- |(?<=\] )(?:[—•]|Action:) ){_NICK} {NOT_AN_EVENT})"
     continues = False
 
     def __init__(self, own_nick: str, clock: Clock) -> None:
@@ -169,7 +167,7 @@ class WeeChatLog:
     """Reads WeeChat's time, prefix and text, between tabs. A message's later lines have neither time nor prefix."""
 
     separator = r"\t"
-    speaker = rf"\t(?P<star> \*\t)?+{_NICK}(?(star) |\t)"
+    head = rf"\t(?:{_NICK}\t| \*\t{_NICK} )"
     continues = True
 
     def __init__(self, stamp: str, own_nick: str, clock: Clock) -> None:

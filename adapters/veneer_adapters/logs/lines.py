@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import count, repeat
+from itertools import count
 
 from msgspec import Struct
 
@@ -34,10 +34,27 @@ class Line(Struct):
     relayed: Member | None = None  # its speaker, if it came through a relay
     labels: dict[str, str] | None = None  # of its pills, by id
 
+    @property
+    def label(self) -> str:
+        """What stands before its text in a transcript."""
+        return f"* {self.nick} " if self.action else f"<{self.nick.replace('>', '›')}> "
+
     def __str__(self) -> str:
         """Format it for a transcript. Each line names the speaker, so that none can pass for another's."""
-        speaker = f"* {self.nick} " if self.action else f"<{self.nick.replace('>', '›')}> "
-        return speaker + self.text.replace("\n", f"\n{speaker}")
+        label = self.label
+        return label + self.text.replace("\n", f"\n{label}")
+
+
+class Heads(Struct):
+    """What each head, such as ` <@ann> `, has been found to mean. Its first meaning stays."""
+
+    nicks: dict[str, str] = {}
+    actions: dict[str, bool] = {}
+    labels: dict[str, str] = {}
+
+    def add(self, head: str, line: Line) -> None:
+        if head not in self.nicks:
+            self.nicks[head], self.actions[head], self.labels[head] = line.nick, line.action, line.label
 
 
 class Prose(Struct, dict=True):
@@ -45,27 +62,34 @@ class Prose(Struct, dict=True):
 
     number: int  # of the first
     stamps: list[str]
-    nicks: list[str]
-    stars: list[str | None]  # something for a /me line
+    heads: list[str]
     raw_texts: list[str]
+    meanings: Heads
+
+    @property
+    def nicks(self) -> Iterator[str]:
+        return map(self.meanings.nicks.__getitem__, self.heads)
+
+    @property
+    def actions(self) -> Iterator[bool]:
+        return map(self.meanings.actions.__getitem__, self.heads)
 
     @cached_property
     def texts(self) -> list[str]:
         """The texts as a reader should see them."""
-        plain = "".join(self.raw_texts).isprintable()
-        texts = self.raw_texts if plain else [strip_formatting(text).replace("\t", " ") for text in self.raw_texts]
-        return list(map(str.strip, texts))
+        return list(map(str.strip if "".join(self.raw_texts).isprintable() else readable, self.raw_texts))
 
     def lines(self) -> Iterator[Line]:
         """Return each as a line, without its `at`."""
-        return map(Line, count(self.number), self.nicks, self.texts, map(bool, self.stars), self.stamps)
+        return map(Line, count(self.number), self.nicks, self.texts, self.actions, self.stamps)
 
     def transcript(self, stamped: bool = False) -> str:
         """Format it as its lines would be, each with its end, and if `stamped` after its stamp."""
-        rows = zip(self.stamps if stamped else repeat(""), self.stars, self.nicks, self.texts, strict=False)
-        return "".join(
-            [f"{at}* {nick} {text}\n" if star else f"{at}<{nick}> {text}\n" for at, star, nick, text in rows]
-        )
+        parts = ["", "", "", "\n"] * len(self.heads)
+        parts[1::4], parts[2::4] = map(self.meanings.labels.__getitem__, self.heads), self.texts
+        if stamped:
+            parts[::4] = self.stamps
+        return "".join(parts)
 
 
 class PresenceChange(Struct):
@@ -142,6 +166,11 @@ def strip_formatting(raw: str) -> str:
     if raw.isprintable():
         return raw.rstrip()
     return "\t".join(map(clean, _COLOUR.sub("", raw).split("\t"))).rstrip(" ")
+
+
+def readable(raw: str) -> str:
+    """Return a message's text as a reader should see it."""
+    return strip_formatting(raw).replace("\t", " ").strip()
 
 
 def without_mode(nick: str) -> str:

@@ -1,12 +1,11 @@
 """What `veneer run` prints: the transcript as text or JSON lines, a progress bar, and a closing summary."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Generator, Iterator
 from typing import IO
 
-from msgspec import Struct, field
+from msgspec import Struct, field, json
 
 from veneer_adapters.logs.lines import Line, NameChange, Prose, Skipped
 from veneer_adapters.logs.steps import Step
@@ -48,7 +47,7 @@ def print_json(line: Line | Prose, outcome: Outcome | None) -> None:
         }
         if outcome.verdict:
             record["verdict"] = outcome.verdict.kind
-        sys.stdout.write(json.dumps(record, ensure_ascii=False) + "\n")
+        sys.stdout.write(json.format(json.encode(record), indent=0).decode() + "\n")
 
 
 def read_with_progress(

@@ -79,7 +79,8 @@ class People:
         person.present, person.address = change.present, change.address or person.address
         if change.address:
             self._room.note_address(person.member, change.address, change.number)
-        self.skippable.pop(person.spelling, None)
+        if not change.present:
+            self.skippable.pop(person.spelling, None)
 
     def rename(self, renamed: NameChange) -> bool:
         """Apply a change of name. Return False if it cannot have happened."""

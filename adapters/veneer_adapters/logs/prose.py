@@ -76,7 +76,7 @@ class ProseCollector:
                 self._follow_time(stamp)
             times.append(self._now)
         authors, names = [each.identity for each in speakers], [each.name for each in speakers]
-        return ChatRun(self._after, authors, names, prose.texts, times, list(map(bool, prose.stars)))
+        return ChatRun(self._after, authors, names, prose.texts, times, list(prose.actions))
 
     def _follow_time(self, stamp: str, at: float | None = None, dated: bool = False) -> None:
         """Prose that is read in bulk has only its stamp. The lines that have a time too show what day that means."""

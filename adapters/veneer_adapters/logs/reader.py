@@ -2,29 +2,35 @@
 
 import re
 from collections.abc import Container, Generator, Iterable, Iterator
-from functools import lru_cache
 from itertools import chain, compress, count
-from operator import not_
-from typing import Any, Protocol
+from operator import indexOf, not_
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from veneer_adapters.logs import element_json
 from veneer_adapters.logs.clock import Clock
+from veneer_adapters.logs.columns import Columns, shape_of
 from veneer_adapters.logs.element_text import ElementText
 from veneer_adapters.logs.irc_text import BracketedLog, WeeChatLog
-from veneer_adapters.logs.lines import IGNORED, CutOff, Entry, Flush, Line, Names, Prose, Skipped, strip_formatting
+from veneer_adapters.logs.lines import (
+    IGNORED,
+    CutOff,
+    Entry,
+    Flush,
+    Heads,
+    Line,
+    Names,
+    Prose,
+    Skipped,
+    readable,
+    strip_formatting,
+)
 from veneer_adapters.logs.relays import unwrap_relayed
 from veneer_macros.errors import SetupError
 from veneer_macros.files import whole_lines
 from veneer_macros.inbound import might_be_for_the_bot
 
-# Text that is surely no command, inline roll or result. Whatever this misses is only read more slowly.
-# The second class is `[^\[\n]`, which `re` scans faster as ranges.
-_PROSE = r"""(?P<text>[\w"“„«‘'(*:>@-][\\-\U0010ffff\x0b-Z\0-\t]*+)$"""
-
-_STAMP_PART = re.compile(r"(?P<year>[0-9]{3,})|(?P<number>[0-9]+)|(?P<word>[^\W0-9]+)|(?P<space> +)|.")
-_ANY = {"year": "[0-9]{3,10}+", "number": "[0-9][0-9]?+", "word": r"[^\W0-9]{1,16}+", "space": "  ?+"}
 _SHAPES_PER_BLOCK = 4  # each costs a pass over the rest of the block
 LONGEST_MESSAGE = 65_536  # characters; no network carries more
 
@@ -41,25 +47,14 @@ _NOT_A_LOG = {
 
 class LogFormat(Protocol):
     separator: str  # a pattern for what follows a stamp on every line that has one
-    speaker: str  # a pattern for what stands between the stamp and the text, with the groups `star` and `nick`
     continues: bool  # whether a message can run over several lines
+
+    @property
+    def head(self) -> str:
+        """A pattern for what stands between the stamp and the text, where that alone tells who speaks."""
 
     def read(self, number: int, text: str) -> Entry | None:
         """Parse a line, or return None if it does not start as this format's lines do."""
-
-
-@lru_cache(maxsize=256)
-def _shape(stamp: str) -> str:
-    """Return a pattern for the stamps that differ from this one in their numbers and words alone."""
-    return _STAMP_PART.sub(lambda part: _ANY.get(part.lastgroup or "") or re.escape(part[0]), stamp)
-
-
-def _columns(text: str, shape: str, log_format: LogFormat) -> list[list[Any]]:
-    """Return each line's stamp, star, nick and text. Where a line is not ordinary chat, its nick is None."""
-    colour = r"(?:\x03\d\d|)"  # mIRC logs each line's
-    row = rf"(?:{colour}({shape})(?={log_format.separator})(?:{log_format.speaker}{_PROSE}|)|).*+\n"
-    cells = re.split(row, text, flags=re.MULTILINE)
-    return [cells[column::5] for column in range(1, 5)]
 
 
 def read_log(blocks: Iterable[str], names: Names, skippable: Container[str] = ()) -> Iterator[Entry]:
@@ -84,8 +79,7 @@ def read_log(blocks: Iterable[str], names: Names, skippable: Container[str] = ()
 
 
 class _UnknownFormat:
-    separator = "(?!)"
-    speaker = "(?P<star>)(?P<nick>)"
+    separator = head = "(?!)"
     continues = False
 
     def read(self, number: int, text: str) -> None:
@@ -98,6 +92,7 @@ class _TextLog:
         self._number = number  # of the last line read
         self._clock = Clock()
         self._stamp: str | None = None  # of the last message
+        self._heads = Heads()
         self._format: LogFormat = _UnknownFormat()
         self._bracketed = BracketedLog(own_nick, self._clock)
         self._current: Entry | None = None  # the latest entry, to which later lines may belong
@@ -106,9 +101,8 @@ class _TextLog:
 
     def entries(self, blocks: Iterable[str]) -> Iterator[Entry]:
         for block in blocks:
-            lines = block.split("\n")
-            unfinished = lines.pop()
-            passes = 0
+            end = block.rfind("\n") + 1
+            lines, unfinished, passes = block[:end], block[end:], 0
             while lines:
                 passes += 1
                 lines = yield from self._read_lines(lines, until_new_shape=passes < _SHAPES_PER_BLOCK)
@@ -119,33 +113,45 @@ class _TextLog:
             yield Flush()
         yield from self._finish_entry()
 
-    def _read_lines(self, lines: list[str], until_new_shape: bool) -> Generator[Entry, None, list[str]]:
-        """Parse lines, and return those left when the pattern for ordinary chat changes."""
-        shape = "(?!)" if self._stamp is None else _shape(self._stamp)
-        stamps, stars, nicks, texts = _columns("\n".join([*lines, ""]), shape, self._format)
+    def _read_lines(self, lines: str, until_new_shape: bool) -> Generator[Entry, None, str]:
+        """Parse whole lines, and return those left when the pattern for ordinary chat changes."""
+        shape, head = "(?!)" if self._stamp is None else shape_of(self._stamp), self._format.head
+        columns = Columns.of(lines, shape, self._format.separator, head)
+        stamps, heads, texts = columns.stamps, columns.heads, columns.texts
         if self._format.continues:
             # The next line may be more of this one's message, and at the end of a block that is unknown.
             for index in compress(count(), map(not_, [*stamps[1:], None])):
-                nicks[index] = None
-        first, start, speaker = self._number + 1, 0, self._format.speaker
+                columns.drop_head(index)
         # Lazy, since each line that is handed on can change who is skippable.
-        for stop in chain(compress(count(), map(not_, map(self._skippable.__contains__, nicks))), [len(lines)]):
+        are_skippable = chain(map(self._skippable.__contains__, map(self._heads.nicks.get, heads)), [False])
+        first, start = self._number + 1, 0
+        if heads[0]:
+            yield from self._finish_entry()
+        while start < len(texts):
+            stop = start + indexOf(are_skippable, False)
             if start < stop:
-                yield from self._finish_entry()
-                run = slice(start, stop)
-                prose = Prose(first + start, stamps[run], nicks[run], stars[run], texts[run])
+                prose = Prose(first + start, stamps[start:stop], heads[start:stop], texts[start:stop], self._heads)
                 self._clock.pass_over(prose.stamps)
                 yield prose
             start = stop + 1
-            if stop < len(lines):
-                yield from self._read_line(first + stop, lines[stop])
-                if start < len(lines) and nicks[start]:  # handing a message on can change who is skippable
+            if stop < len(texts):
+                yield from self._read_line(first + stop, columns.line(stop))
+                if heads[stop]:
+                    self._learn_head(first + stop, heads[stop], texts[stop])
+                if self._lines and start < len(texts) and heads[start]:
                     yield from self._finish_entry()
-                new_shape = stamps[stop] is None and self._stamp is not None and _shape(self._stamp) != shape
-                if (new_shape and until_new_shape) or speaker != self._format.speaker:
-                    break
-        self._number += min(start, len(lines))
-        return lines[start:]
+                new_shape = stamps[stop] is None and self._stamp is not None and shape_of(self._stamp) != shape
+                if (new_shape and until_new_shape) or head != self._format.head:
+                    self._number += start
+                    return lines.split("\n", start)[-1]
+        self._number += len(texts)
+        return ""
+
+    def _learn_head(self, number: int, head: str, text: str) -> None:
+        """Remember whom a head stands for, if parsing its line in full has found the same text after it."""
+        line = self._current
+        if isinstance(line, Line) and line.number == number and line.text == readable(text):
+            self._heads.add(head, line)
 
     def _read_line(self, number: int, raw: str, whole: bool = True) -> Iterator[Entry]:
         text = strip_formatting(raw)

@@ -131,7 +131,9 @@ class Replay:
         if self._reads_prose:
             people = self._people.skippable
             speakers = [people[nick].member for nick in prose.nicks] if self._prose else ()
-            self._read.append(Step(Line(prose.number, "", ""), people[prose.nicks[0]].member, "prose", prose, speakers))
+            self._read.append(
+                Step(Line(prose.number, "", ""), people[next(prose.nicks)].member, "prose", prose, speakers)
+            )
 
     def _flush(self) -> None:
         if self._is_quiet:

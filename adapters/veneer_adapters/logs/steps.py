@@ -30,7 +30,7 @@ class Step(Struct, eq=False, gc=False):
 
     @property
     def places(self) -> range:
-        return range(self.place, self.place + (len(self.run.nicks) if self.run else 1))
+        return range(self.place, self.place + (len(self.run.heads) if self.run else 1))
 
     def line_by_line(self) -> list["Step"]:
         """Return a step for each line of its run, or else itself."""
