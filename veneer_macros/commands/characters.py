@@ -325,10 +325,11 @@ def _rebuilding_commands(ctx: Context, character: Character) -> Iterator[str]:
 def _packed(first: str, later: str, fields: dict[str, int | str]) -> Iterator[str]:
     line, separator = first, " "
     for key, value in fields.items():
+        label = f'"{key}"' if sheets.may_be_two_names(key) else key
         field = (
-            f"{key} {value}"
+            f"{label} {value}"
             if isinstance(value, int) or re.fullmatch(r"(?!(?i:off|to)$)(?:[^\W\d_]+|d\d+)", value)
-            else f'{key} "{value}"'
+            else f'{label} "{value}"'
         )
         if len(f"{line}, {field}".encode()) > EXPORT_LINE_BYTES:
             yield line

@@ -12,9 +12,9 @@ from veneer_macros.errors import Refusal
 from veneer_macros.model.entities import Character, Facts, Value
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.calls import parse_tokens
-from veneer_macros.parser.vocabulary import Vocabulary
+from veneer_macros.parser.vocabulary import Vocabulary, spelling
 from veneer_macros.play import characters, counters, field_phrases, sheet_counters
-from veneer_macros.replies import Span, joined, name, spans
+from veneer_macros.replies import Span, joined, name, quote, spans
 
 Assignments = dict[Field, Value]
 
@@ -22,6 +22,7 @@ ABSENT = ""
 """The value of a field that a sheet does not have."""
 
 FACTS_KEPT = 256
+_COMMON_STATS = ("str", "dex", "con", "int", "wis", "cha", "agi", "level")
 
 
 def number_field(key: str, label: str, default: int, lowest: int, highest: int, gm_only: bool = False) -> Field:
@@ -66,6 +67,8 @@ def read_assignments(ctx: Context, args: Args, character: Character, changing: b
         else:
             leading = Args.of([args.take()]) if args.more() and args.current.kind == "amount" else None
             field, source = ctx.game.read_field(args, character), leading or args
+            if ctx.game.open_list and may_be_two_names(field.key):
+                _refuse_new_unless_quoted(ctx, character, field, args)
             filler = source.peek()
             if filler and filler.key == "to":
                 source.take()
@@ -76,6 +79,22 @@ def read_assignments(ctx: Context, args: Args, character: Character, changing: b
             raise Refusal(name(field.label), " is given twice, with different values. Nothing was changed.")
         assignments[field] = value
     return assignments
+
+
+def may_be_two_names(key: str) -> bool:
+    """Whether a name such as `gnome dex` is likely to be a description and a stat, with no comma between them."""
+    before, _, last = key.rpartition(" ")
+    return bool(before) and last in _COMMON_STATS and not key.startswith(bonus_key(""))
+
+
+def _refuse_new_unless_quoted(ctx: Context, character: Character, field: Field, args: Args) -> None:
+    is_known = field.key in character.sheet or spelling(field.key) in ctx.game.fields.names
+    if not (is_known or (args.previous and args.previous.kind == "quoted")):
+        before, _, stat = field.key.rpartition(" ")
+        raise Refusal(
+            "I cannot tell whether ", quote(before), " is part of the name ", quote(stat), ". Leave it out, or keep it "
+            "in a ", ctx.typed("note"), ". If the stat is really called ", quote(field.key), ", put that in quotes.",
+        )  # fmt: skip
 
 
 def _refuse_step(ctx: Context, character: Character, field: Field, args: Args) -> None:

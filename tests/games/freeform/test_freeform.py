@@ -56,3 +56,17 @@ def test_hp_as_a_number_leads_the_way_to_a_counter(empty_room):
     empty_room.gm("!game freeform")
     assert empty_room.ann("!new Asha hp 10").text.endswith("type !set hp off and !counter hp 10")
     assert "Try !set hp off" in empty_room.refuses("ann", "!counter hp 10")
+
+
+@pytest.mark.parametrize("game", ["freeform", "percentile", "moves", "fate"])
+def test_a_description_does_not_run_into_a_stat(room, game):
+    room.gm(f"!game {game}")
+    for typed in ("new Pip, gnome dex 3", "new Pip, high elf STR 3, grit 2", "new Pip, class rogue level 3"):
+        assert "in quotes" in room.refuses("ann", f"!{typed}")
+    room.ann('!new Pip, "caster level" 3, sleight of hand 2')
+    room.ann("!set caster level 4")
+    rebuilding = room.ann("!sheet export").text.splitlines()[1:]
+    room.ann("!retire Pip")
+    for line in rebuilding:
+        room.ann(line)
+    assert room.ann("!sheet").facts("caster_level", "sleight_of_hand") == (4, 2)
