@@ -27,6 +27,43 @@ def test_only_those_named_are_asked(room, typed):
     assert room.bob("!check", 9)["dc"] == 10
 
 
+@pytest.mark.parametrize(
+    ("game", "sheet", "asked", "typed", "answers"),
+    [
+        ("thin-veneer", "", "observation dc 15", "observation", True),
+        ("thin-veneer", "", "observation dc 15", "check obs adv +1", True),
+        ("thin-veneer", "", "obs dc 15", "check observation dc 15", True),
+        ("thin-veneer", "", "stealth vs Guard", "stealth", True),
+        ("thin-veneer", "", "observation dc 15", "check observation dc 5", False),
+        ("thin-veneer", "", "observation dc 15", "check lore", False),
+        ("thin-veneer", "", "stealth dc 15", "check stealth Guard", False),
+        ("dunia", "", "athletics brick wall", "athletics", True),
+        ("5e", "", "intimidation dc 12", "check int", False),
+        ("5e", "", "dex save dc 12", "check dex", False),
+        ("5e", "", "dex save dc 12", "check dex save", True),
+        ("freeform", "spot 1, spot hidden 2", "spot hidden dc 9", "spot hidden", True),
+        ("freeform", "spot 1, spot hidden 2", "spot hidden dc 9", "spot", False),
+        ("fate", "", "fight Guard", "check fight", True),
+        ("v5", "brawl 2", "strength + brawl dc 2", "check strength + brawl", True),
+        ("v5", "brawl 2", "strength + brawl dc 2", "check strength", False),
+    ],
+)
+def test_a_check_that_repeats_the_skill_answers(game, sheet, asked, typed, answers):
+    room = Room(faces=seeded_dice(1))
+    room.gm(f"!game {game}\n!npc Guard")
+    room.ann(f"!new Vex, {sheet}")
+    room.gm(f"!ask {asked}")
+    assert ("All have answered" in room.ann(f"!{typed}")) == answers
+
+
+def test_a_named_answer_has_the_dc_and_later_checks_are_ordinary(room):
+    room.gm("!gm add @gm\n!ask observation dc 15")
+    room.ann("!secret check observation", 20)
+    assert room.ann("!observation +2", 14).facts("total", "dc") == (15, 15)
+    assert room.ann("!observation", 14).facts("total", "dc") == (13, None)
+    assert "waits for Bjorn. 1 of 1" in room.gm("!ask")
+
+
 def test_an_npc_is_the_target(room):
     room.gm("!npc Guard awareness 3")
     room.gm("!ask persuade vs insight Guard @ann")

@@ -7,7 +7,7 @@ from veneer_macros.errors import Refusal
 from veneer_macros.model.entities import Ask, Character, Facts
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.calls import Call, Token
-from veneer_macros.parser.grammar import ADVANTAGE, DISADVANTAGE
+from veneer_macros.parser.grammar import ADVANTAGE, CHECK_WORDS, DISADVANTAGE
 from veneer_macros.play import lookup
 from veneer_macros.replies import Span, joined, name, quote, spans, total, verdict
 
@@ -20,9 +20,38 @@ def awaited(ctx: Context, ask: Ask) -> list[Character]:
 
 
 def answered_by(ctx: Context, args: Args) -> Ask | None:
-    """The open ask, if a check names no skill and so is an answer to it."""
-    first = args.peek()
-    return ctx.session.get(Ask, ctx.game_key) if first is None or _is_modifier(first) else None
+    """The open ask, if a check is an answer to it. Words that only repeat what was asked for are taken."""
+    ask = ctx.session.get(Ask, ctx.game_key)
+    if ask is None or not args.more() or _is_modifier(args.current):
+        return ask
+    actor = ctx.actor()
+    if ctx.mode.hidden or ctx.mode.in_macro or actor is None or actor.id not in ask.waiting:
+        return None
+    if not (length := _repeated(ctx, ask, args.ahead())):
+        return None
+    args.skip(length)
+    return ask
+
+
+def _repeated(ctx: Context, ask: Ask, typed: Args) -> int:
+    """How many tokens repeat the start of the ask, if they hold its whole skill and only modifiers follow; else 0."""
+    asked, start = Args(Call("check", ask.check)), typed.position
+    wanted, named = ctx.game.fields.look(asked), ctx.game.fields.look(typed)
+    if is_a_field := len(wanted.values) == 1 and wanted.values == named.values:
+        asked.skip(wanted.length)
+        typed.skip(named.length)
+    while typed.more() and asked.more() and typed.current.key == asked.current.key:
+        asked.skip(1)
+        typed.skip(1)
+    if (
+        (left := asked.peek())
+        and left.kind == "word"
+        and not (left.key in CHECK_WORDS or lookup.with_word(ctx, left.key))
+    ):
+        skill_goes_on = ctx.game.open_list or not is_a_field or left.key.startswith("+")  # spot hidden, nerve + wits
+        if skill_goes_on:
+            return 0
+    return typed.position - start if all(map(_is_modifier, typed.remaining())) else 0
 
 
 def _is_modifier(token: Token) -> bool:
@@ -30,13 +59,14 @@ def _is_modifier(token: Token) -> bool:
 
 
 def answer(ctx: Context, ask: Ask, args: Args) -> None:
-    if not all(map(_is_modifier, args.tokens)):
+    if not all(map(_is_modifier, args.remaining())):
         raise Refusal("An answer to ", quote(ask.check), " takes only adv, dis and modifiers.", example="check adv +1")
     if ctx.mode.hidden:
         raise Refusal("Everyone sees the answers to ", ctx.typed("ask"), ", so yours cannot be hidden.")
     character = _answering(ctx, ask)
     results, throws = len(ctx.entry.results), len(ctx.roller.throws)
-    check = Args(Call("check", f"{ask.check} {args.call.rest}".strip()), args.bindings)
+    modifiers = args.call.rest[args.current.start :] if args.more() else ""
+    check = Args(Call("check", f"{ask.check} {modifiers}".strip()), args.bindings)
     try:
         ctx.game.check(ctx.child(acting=character.id), check)
     except Refusal:
