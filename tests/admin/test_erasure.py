@@ -37,7 +37,8 @@ def test_nothing_of_a_player_is_left_and_the_others_play_on(database, tmp_path):
         for entry in range(int(number[1:]), 0, -1):
             room.send("gm", f"!undo {entry}")
         assert not re.search(r"\bann\b", repr(dump(database)))
-        assert story_of(room.store, room.registry, Address("local", "tavern"), None, None, True).scenes
+        with story_of(room.store, room.registry, Address("local", "tavern"), None, None, True) as story:
+            assert list(story.scenes)
         assert "no character" in room.refuses("ann", "!sheet")
 
 
@@ -68,6 +69,5 @@ def test_erasing_a_gm_keeps_the_scenes_and_other_peoples_notes(room):
     room.store.remember("net", "invitations", json.dumps(notes))
     erase(room.store, room.service.environment, find_person(room.store, "@al:x.org"))
     assert list(json.loads(room.store.recall("net", "invitations"))) == ["!b"]
-    assert [
-        each.title for each in story_of(room.store, room.registry, Address("local", "tavern"), None, None, False).scenes
-    ] == ["The Gate"]
+    with story_of(room.store, room.registry, Address("local", "tavern"), None, None, False) as story:
+        assert [each.title for each in story.scenes] == ["The Gate"]

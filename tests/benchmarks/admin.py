@@ -1,16 +1,27 @@
-"""The operator's commands, as whole processes, on a room of 100,000 rolls and 10,000 sheets beside a tenth of that."""
+"""The operator's commands, as whole processes, on a room of 100,000 rolls, as many lines of prose and 10,000 sheets.
 
+Each is timed beside a tenth of that, and its peak memory is given for both.
+"""
+
+import random
 import subprocess
 import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.benchmarks.measure import seconds, show
+from tests.benchmarks.measure import show
 from tests.benchmarks.scale import lengthen, table
+from veneer_macros.model import chat_lines
+from veneer_macros.model.draft import Draft
+from veneer_macros.model.entities import ChatLine
 
 COMMANDS = (
     "export page.html --db game.db",
+    "export story.md --db game.db",
+    "export story.json --db game.db",
+    "run chat.log --format html",
+    "run chat.log --format markdown",
     "export game.veneer --db game.db",
     "import game.veneer --db imported.db",
     "sheets export party.csv --db game.db",
@@ -19,21 +30,48 @@ COMMANDS = (
     "restore saved.zip --db restored.db",
     "erase p0 --yes --db restored.db",
 )
+# A child's peak memory starts at its parent's, so a small process stands between.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
+"""
+WORDS = ["the", "door", "creaks", "and", "Björn", "draws", "a", "blade", "“тихо”", "before", "anyone", "moves", "🎲"]
 
 
-def timings(sheets):
+def prepare(folder, rolls):
+    chance = random.Random(1)
+    sentences = [" ".join(chance.choices(WORDS, k=chance.randint(3, 30))) for _ in range(rolls)]
+    service, checks = table(folder / "game.db", sheets=rolls // 10)
+    with closing(service):
+        lengthen(service, checks, rolls + rolls // 10)
+        with service.store.transaction() as transaction:
+            transaction.open_sessions(["net #0"])
+            draft = Draft(session := transaction.sessions["net #0"])
+            lines = enumerate(sentences, rolls // 10)
+            chat_lines.extend(draft, (ChatLine(f"net:p{at % 7}", f"p{at % 7}", text, 1e9, at) for at, text in lines))
+            session.accept(draft)
+    with (folder / "chat.log").open("w", encoding="utf-8") as log:
+        log.writelines(f"<p{player}> !new Hero{player} personality 2\n" for player in range(7))
+        for at, text in enumerate(sentences):
+            log.write(f"<p{at % 7}> {text}\n<p{at % 7}> !check persuade vs insight @p{(at + 1) % 7}\n")
+
+
+def measure(folder, command):
+    """Returns the CPU seconds, and the peak memory in MB."""
+    arguments = [sys.executable, "-c", MEASURE, sys.executable, "-m", "veneer_adapters", *command.split()]
+    return tuple(map(float, subprocess.run(arguments, cwd=folder, check=True, capture_output=True).stdout.split()))
+
+
+def measure_all(rolls):
     with tempfile.TemporaryDirectory() as folder:
-        service, checks = table(Path(folder, "game.db"), sheets=sheets)
-        with closing(service):
-            lengthen(service, checks, sheets * 10)
-
-        def run(command):
-            arguments = [sys.executable, "-m", "veneer_adapters", *command.split()]
-            subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
-
-        return [seconds(lambda command=command: run(command)) for command in COMMANDS]
+        prepare(Path(folder), rolls)
+        return [measure(folder, command) for command in COMMANDS]
 
 
 def main():
-    for command, large, small in zip(COMMANDS, timings(10_000), timings(1000), strict=True):
-        show(f"veneer {command.partition(' --')[0]}, beside a tenth", large / small, "10 or less", f"{large:.1f} s")
+    for command, large, small in zip(COMMANDS, measure_all(100_000), measure_all(10_000), strict=True):
+        detail = f"{large[0]:.1f} s; {large[1]:.0f} MB, and {small[1]:.0f} MB for a tenth"
+        title = f"veneer {command.partition(' --db')[0]}, beside a tenth"
+        show(title, large[0] / small[0], "10 or less, in 150 MB", detail)

@@ -19,7 +19,8 @@ def held(room):
 
 
 def story(room, secrets=False, form="markdown"):
-    return RENDERERS[form](story_of(room.store, room.registry, TAVERN, None, None, secrets))
+    with story_of(room.store, room.registry, TAVERN, None, None, secrets) as told:
+        return "".join(RENDERERS[form](told))
 
 
 def from_afar(room, text):

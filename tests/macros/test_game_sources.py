@@ -82,7 +82,8 @@ def test_the_worker_rosters_and_stories_know_it(playing):
     assert "2.5" in playing.ann("!odds luckily")
     roster = playing.read(lambda session: roster_of(session, playing.registry, "hexes", False))
     assert [each["name"] for each in roster.records] == ["Vex"]
-    assert story_of(playing.store, playing.registry, TAVERN, None, None, False).games == ["Sixes"]
+    with story_of(playing.store, playing.registry, TAVERN, None, None, False) as story:
+        assert story.games == ["Sixes"]
 
 
 def test_a_bundled_game_is_compiled_once_and_only_when_it_is_played(bundled, monkeypatch):

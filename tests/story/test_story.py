@@ -3,6 +3,7 @@ from html.parser import HTMLParser
 
 import pytest
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
 from tests.naming import store_name
 from tests.playing import chat_message
@@ -18,7 +19,18 @@ TAVERN = Address("local", "tavern")
 
 
 def story(room, scene=None, secrets=False):
-    return story_of(room.store, room.registry, TAVERN, scene, None, secrets)
+    """A story whose iterators have been read into lists."""
+    with story_of(room.store, room.registry, TAVERN, scene, None, secrets) as told:
+        scenes = [
+            replace(each, passages=[replace(passage, beats=list(passage.beats)) for passage in each.passages])
+            for each in told.scenes
+        ]
+        return replace(told, scenes=scenes)
+
+
+def rendered(room, form, secrets=False):
+    with story_of(room.store, room.registry, TAVERN, None, None, secrets) as told:
+        return "".join(RENDERERS[form](told))
 
 
 def beats(told):
@@ -140,7 +152,7 @@ def test_secrets_are_left_out_unless_asked_for(room, form):
     room.send("ann", "tries [[secret roll d10000]]", 7776)
     room.ann("!blind roll d10000", 8881)
     room.gm("!reveal")
-    public, whole = (RENDERERS[form](story(room, secrets=each)) for each in (False, True))
+    public, whole = (rendered(room, form, secrets=each) for each in (False, True))
     assert ("777" in public, "8881" in public) == (False, True)
     assert all(str(number) in whole for number in range(7771, 7777))
     assert [(each.player, each.dice) for each in story(room).luck] == [("gm", 2), ("ann", 1)]
@@ -173,7 +185,7 @@ def test_users_text_stays_text(empty_room, form, evil):
         room.accepts(text, "!set lore 1")
         room.accepts(text, f"!roll d6 # {text}", 1)
         room.send(text, f"{text}\n# {text}\n- {text}\n1. {text}\n===\n    {text}")
-        written = RENDERERS[form](story(room))
+        written = rendered(room, form)
         return Page(written if form == "html" else MarkdownIt().enable("table").render(written))
 
     harmless, shown = page("plain"), page(evil)
@@ -184,9 +196,9 @@ def test_users_text_stays_text(empty_room, form, evil):
 
 def test_the_page_needs_no_other_file_and_json_has_the_faces(room):
     room.ann("!check persuade vs insight @bob", 9)
-    page = RENDERERS["html"](story(room))
+    page = rendered(room, "html")
     assert not any(each in page for each in ("http:", "https:", "src=", "url(", "<link", "<script"))
-    exported = json.loads(RENDERERS["json"](story(room)))
+    exported = json.loads(rendered(room, "json"))
     roll = exported["scenes"][0]["passages"][0]["beats"][0]
     assert (roll["faces"], roll["results"]) == (
         [9],

@@ -1,16 +1,21 @@
 """A stored room, or one scene of it, as a story."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from veneer_macros.admin.rooms import reading
 from veneer_macros.engine.context import Registry
 from veneer_macros.errors import SetupError
 from veneer_macros.model.draft import Draft
 from veneer_macros.model.entities import Address
 from veneer_macros.store.store import Store
-from veneer_macros.story import build
+from veneer_macros.story.build import build_story
 from veneer_macros.story.model import Story
+from veneer_macros.story.source import Stretch, prose_of, scene_begun_by
 from veneer_macros.text import fold
 
 
+@contextmanager
 def story_of(
     store: Store,
     registry: Registry,
@@ -19,19 +24,18 @@ def story_of(
     title: str | None,
     with_secrets: bool,
     with_asides: bool = False,
-) -> Story:
+) -> Iterator[Story]:
+    """Yield a story, which must be rendered before the block ends."""
     with reading(store, room) as (_, session):
         name = "The story so far" if room.room.startswith("!") else room.room  # a Matrix room's id is no title
         name, first, last = _find_scene(session, scene) if scene else (name, 1, session.last_number)
-        source = build.story_source(session, first, last)
-        return build.build_story(
-            session, registry.for_room(session).games, source, title or name, with_secrets, with_asides=with_asides
-        )
+        entries, games = Stretch(session, first, last), registry.for_room(session).games
+        yield build_story(entries, prose_of(entries), games, title or name, with_secrets, with_asides=with_asides)
 
 
 def _find_scene(session: Draft, typed: str) -> tuple[str, int, int]:
     """Find a scene by number, title or `last`. Returns its title, and its first and last entries' numbers."""
-    starts = list(filter(None, map(build.scene_begun_by, session.journal(session.last_number))))[::-1]
+    starts = list(filter(None, map(scene_begun_by, Stretch(session, 1, session.last_number))))
     if not starts:
         raise SetupError("No scene has been started in that room. Leave out --scene.")
     ends = [*(each.first_number - 1 for each in starts[1:]), session.last_number]

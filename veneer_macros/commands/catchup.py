@@ -15,7 +15,7 @@ from veneer_macros.model.journal import Entry
 from veneer_macros.parser.args import Args
 from veneer_macros.play import timeouts, waits
 from veneer_macros.replies import BREAK, Span, abridged, joined, name, plain, quote, spans
-from veneer_macros.story.build import place_in_story
+from veneer_macros.story.source import place_in_story
 
 LINES_SHOWN = 20
 CHARACTERS_SHOWN = 2_800

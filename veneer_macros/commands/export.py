@@ -13,7 +13,9 @@ from veneer_macros.messages import Attachment
 from veneer_macros.model.entities import Scene
 from veneer_macros.parser.args import Args
 from veneer_macros.replies import spans
-from veneer_macros.story import build, formats
+from veneer_macros.story import formats
+from veneer_macros.story.build import build_story
+from veneer_macros.story.source import Stretch, recorded
 from veneer_macros.text import counted
 
 
@@ -42,16 +44,16 @@ def render(ctx: Context, job: JobRequest) -> JobResult:
     """Make the page, in the worker."""
     session = ctx.session
     scene = session.get(Scene) if job.text else None
-    first, last = scene.first_number if scene else 1, session.last_number
-    if any(islice(build.recorded(session, first, last), limits.EXPORTED.maximum, None)):
+    entries = Stretch(session, scene.first_number if scene else 1, session.last_number)
+    prose = list(islice(recorded(entries), limits.EXPORTED.maximum + 1))
+    if len(prose) > limits.EXPORTED.maximum:
         raise _too_long(limits.EXPORTED)
-    source = build.story_source(session, first, last)
-    story = build.build_story(session, ctx.registry.games, source, scene.title if scene else "The story so far")
-    if len((page := formats.html(story)).encode()) > limits.EXPORTED_BYTES.maximum:
+    story = build_story(entries, reversed(prose), ctx.registry.games, scene.title if scene else "The story so far")
+    if len((page := "".join(formats.html(story))).encode()) > limits.EXPORTED_BYTES.maximum:
         raise _too_long(limits.EXPORTED_BYTES)
     file_name = re.sub(r"\W+", "-", story.title.lower()).strip("-")[:60] or "story"
-    rolls = counted(sum(bool(each.throws) and each.public for each in source.entries), "roll")
-    said = spans(f"Here is the story, with {rolls} and {counted(len(source.prose), 'line')} of prose.")
+    rolls = counted(sum(bool(each.throws) and each.public for each in entries), "roll")
+    said = spans(f"Here is the story, with {rolls} and {counted(len(prose), 'line')} of prose.")
     return JobResult(said, attachment=Attachment(f"{file_name}.html", "text/html", page))
 
 

@@ -9,7 +9,7 @@ from veneer_macros.engine.context import Context
 from veneer_macros.errors import Refusal
 from veneer_macros.model.entities import Scene
 from veneer_macros.model.journal import Entry
-from veneer_macros.model.luck import NPCS, Luck, luck_by_person
+from veneer_macros.model.luck import NPCS, Luck, LuckTally
 from veneer_macros.parser.args import Args
 from veneer_macros.play import lookup, name_reading
 from veneer_macros.replies import Span, joined, name, quote, spans
@@ -78,10 +78,12 @@ def luck(ctx: Context, args: Args) -> None:
     only = name_reading.require_person(ctx, args).person if args.more() else None
     args.finish()
     entries, read = _recent(ctx, SUMMARISED)
-    everyone = luck_by_person(entries)
+    tally = LuckTally()
+    for entry in entries:
+        tally.add(entry)
     lines = [
         spans("NPCs" if person == NPCS else lookup.person_name(ctx, person), f" {_format_luck(theirs)}")
-        for person, theirs in everyone.items()
+        for person, theirs in tally.by_person().items()
         if only in (None, person)
     ]
     if not lines:
@@ -92,6 +94,6 @@ def luck(ctx: Context, args: Args) -> None:
 
 def _format_luck(theirs: Luck) -> str:
     said = f"{theirs.share:.0%} on {counted(theirs.dice, 'die', 'dice')}"
-    if d20s := theirs.d20s:
-        said += f" (d20 average {theirs.d20_average:.1f}, 20s: {d20s[20]}, 1s: {d20s[1]})"
+    if any(d20s := theirs.d20s):
+        said += f" (d20 average {theirs.d20_average:.1f}, 20s: {d20s[-1]}, 1s: {d20s[0]})"
     return said

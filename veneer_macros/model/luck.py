@@ -1,7 +1,6 @@
 """How well each person's dice have fallen."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
 
 from msgspec import Struct, field
 
@@ -13,7 +12,7 @@ NPCS = ""
 class Luck(Struct):
     dice: int = 0
     height: float = 0.0  # each die adds from 0, for its lowest face, to 1, for its highest
-    d20s: Counter[int] = field(default_factory=Counter)
+    d20s: list[int] = field(default_factory=lambda: [0] * 20)  # how often each of 1 to 20 came up
 
     @property
     def share(self) -> float:
@@ -21,17 +20,23 @@ class Luck(Struct):
 
     @property
     def d20_average(self) -> float:
-        return sum(face * times for face, times in self.d20s.items()) / self.d20s.total()
+        return sum(face * times for face, times in enumerate(self.d20s, 1)) / sum(self.d20s)
 
 
-def luck_by_person(entries: Iterable[Entry]) -> dict[str, Luck]:
-    """Total each person's dice, with whoever rolled most first. Undone rolls do not count."""
-    found: dict[str, Luck] = defaultdict(Luck)
-    for entry in entries:
+class LuckTally:
+    def __init__(self) -> None:
+        self._found: dict[str, Luck] = defaultdict(Luck)
+
+    def add(self, entry: Entry) -> None:
+        """Count an entry's dice, unless it is undone."""
         for place, (sides, faces) in enumerate(() if entry.undone else entry.throws):
             if sides > 1 and faces:
-                luck = found[entry.thrown_for.get(place, entry.author)]
+                luck = self._found[entry.thrown_for.get(place, entry.author)]
                 luck.dice += len(faces)
                 luck.height += (sum(faces) - len(faces)) / (sides - 1)
-                luck.d20s.update(faces if sides == 20 else ())
-    return dict(sorted(found.items(), key=lambda item: -item[1].dice))
+                for face in faces if sides == 20 else ():
+                    luck.d20s[face - 1] += 1
+
+    def by_person(self) -> dict[str, Luck]:
+        """Whoever rolled most comes first."""
+        return dict(sorted(self._found.items(), key=lambda item: -item[1].dice))

@@ -2,9 +2,9 @@
 
 import heapq
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from itertools import takewhile
+from itertools import chain, islice
 
 from msgspec import Struct
 
@@ -12,152 +12,102 @@ from veneer_macros.engine.context import Context
 from veneer_macros.engine.game import Game
 from veneer_macros.engine.hidden import BLIND_NOTICE, SECRET_NOTICE
 from veneer_macros.engine.identities import name_of
-from veneer_macros.model import chat_lines
 from veneer_macros.model.draft import Draft
 from veneer_macros.model.entities import (
     Character,
     ChatLine,
     Holding,
     RoomSheet,
-    Scene,
     Settings,
     StoredDefinition,
-    Turn,
 )
 from veneer_macros.model.journal import Entry
 from veneer_macros.model.keys import HoldingKey
-from veneer_macros.model.luck import NPCS, luck_by_person
+from veneer_macros.model.luck import NPCS, LuckTally
 from veneer_macros.parser.chat import INLINE
 from veneer_macros.play import counters, effects, holdings, sheet_counters
 from veneer_macros.replies import plain
+from veneer_macros.story import outline
 from veneer_macros.story.asides import in_character, without_advice
-from veneer_macros.story.model import Chapter, Inline, Passage, PlayerLuck, Roll, Sheet, Speech, Story, StoryItem
+from veneer_macros.story.model import Inline, PlayerLuck, Roll, Sheet, Speech, Story
+from veneer_macros.story.source import Stretch, place_in_story, scene_begun_by
 from veneer_macros.story.speakers import Speakers
-from veneer_macros.text import listed, shorten
 
 FIRST_DATE = datetime(2010, 1, 1, tzinfo=UTC).timestamp()  # a log without dates is given earlier ones
-NO_FIGHT = ("", 0)
 # What every reply shows anyway. A DC can come from an NPC's score, and a macro's results can hold a whole sheet.
 _OPEN_FACTS = ("total", "natural", "success")
 
 
-class Outline:
-    """Sorts what happened into scenes, and the fights in them into rounds."""
-
-    def __init__(self) -> None:
-        self._chapters = [Chapter("", [])]
-        self._titles: dict[str, str] = {}
-        self._now = NO_FIGHT  # a fight's id and round
-        self._open: tuple[str, int] | None = None  # the same, of the last passage
-
-    def begin_scene(self, title: str) -> None:
-        self._chapters.append(Chapter(title, []))
-        self._now, self._open = NO_FIGHT, None
-
-    def add(self, item: StoryItem) -> None:
-        passages, (fight, number) = self._chapters[-1].passages, self._now
-        if self._open != self._now:
-            title = self._titles.get(fight, "A fight") if fight else ""
-            opens = bool(fight) and (self._open is None or self._open[0] != fight)
-            passages.append(Passage([], title, number, opens))
-            self._open = self._now
-        passages[-1].beats.append(item)
-
-    def follow(self, entry: Entry, item: StoryItem | None) -> None:
-        """Add an entry's item to the round that it was taken in, and then move on to any round that it began."""
-        change = next((each for each in entry.changes if each.kind is Turn), None)
-        if change and isinstance(turn := change.before or change.after, Turn):
-            self._now = change.key, turn.round
-            if change.before is None and not entry.undoes:
-                self._titles[change.key] = _sides(entry)
-        if item:
-            self.add(item)
-        if change:
-            self._now = (change.key, change.after.round) if isinstance(change.after, Turn) else NO_FIGHT
-
-    def chapters(self) -> list[Chapter]:
-        return [each for each in self._chapters if each.title or each.passages]
-
-
-def _sides(start: Entry) -> str:
-    sides = defaultdict(list)
-    for each in (change.after for change in start.changes if isinstance(change.after, Character)):
-        if each.fight and not each.master:
-            sides[each.fight.side].append(each.name)
-    return shorten(" against ".join(listed(sorted(sides[side]), "and") for side in sorted(sides)), 160) or "A fight"
-
-
-class StorySource(Struct):
-    """The journal entries and chat lines that a story is built from, each oldest first."""
-
-    entries: Sequence[Entry]
-    prose: Sequence[ChatLine]
-    later: Sequence[Entry] = ()  # the rest of the journal, which tells how things stood before it
-
-
-def scene_begun_by(entry: Entry) -> Scene | None:
-    scenes = (each.after for each in entry.changes if isinstance(each.after, Scene) and not entry.undoes)
-    return None if entry.undone else next(scenes, None)
-
-
-def recorded(session: Draft, first: int, last: int) -> Iterator[ChatLine]:
-    """Yield the chat lines from entry `first` until the one after `last`, newest first."""
-    lines = (each for _, each in chat_lines.newest_first(session))
-    since = takewhile(lambda each: each.after >= first or first == 1, lines)
-    return (each for each in since if each.after <= last)
-
-
-def story_source(session: Draft, first: int, last: int) -> StorySource:
-    entries = list(session.journal(last - first + 1, last))[::-1]
-    opens_a_scene = bool(entries and scene_begun_by(entries[0]))
-    said = list(recorded(session, first, last))[::-1]
-    later = list(session.journal(session.last_number - last))[::-1]
-    return StorySource(entries, [each for each in said if each.after >= first or not opens_a_scene], later)
-
-
 def build_story(
-    session: Draft,
+    entries: Stretch,
+    prose: Iterable[ChatLine],
     games: Mapping[str, Game[Context]],
-    source: StorySource,
     title: str,
     with_secrets: bool = False,
     rolled_anew: bool = False,
     with_asides: bool = False,
 ) -> Story:
-    outline, visible = Outline(), {each.number: each for each in source.entries if each.public or with_secrets}
-
-    def when(at: float) -> datetime | None:
-        return None if rolled_anew or at < FIRST_DATE else datetime.fromtimestamp(int(at), UTC)
-
-    speakers = Speakers(session, next(iter(games)), reversed([*source.entries, *source.later]))
-    in_order: Iterable[ChatLine | Entry] = heapq.merge(source.prose, source.entries, key=place_in_story)
-    for each in in_order:
-        if isinstance(each, ChatLine):
-            rolls = filter(None, map(visible.get, range(each.after + 1, each.after + each.rolls + 1)))
-            if text := each.text if with_asides else in_character(each.text):
-                character = speakers.character_of(each.author) if in_character(text) else ""
-                player = each.name if character else ""
-                outline.add(
-                    Speech(character or each.name, _with_rolls(text, rolls), each.action, when(each.at), player)
-                )
-            continue
-        speakers.follow(each)
-        if scene := scene_begun_by(each):
-            outline.begin_scene(scene.title)
-        elif each.spoken:
-            for speech in () if each.undone else each.spoken:
-                outline.add(Speech(speech.speaker, [speech.words], at=when(each.at), player=each.author_name))
-        else:
-            shown = _is_only_a_notice(each) or (each.number in visible and _belongs_in_story(each, with_secrets))
-            outline.follow(each, _roll(each, with_secrets, with_asides, when(each.at)) if shown else None)
+    """Read the journal once for what heads the story. Its scenes read it again, as they are rendered."""
+    session, titles, luck = entries.session, [], LuckTally()
+    speakers = Speakers(session, next(iter(games)))
+    for entry in Stretch(session, entries.first, session.last_number):
+        speakers.start_before(entry)
+        if entry.number <= entries.last:
+            if scene := scene_begun_by(entry):
+                titles.append(scene.title)
+            if entry.public or with_secrets:
+                luck.add(entry)
+    teller = _Teller(entries, speakers, with_secrets, rolled_anew, with_asides)
+    ends = filter(None, map(entries.get, (entries.first, entries.last)))
+    dates = " to ".join(sorted({f"{day:%Y-%m-%d}" for each in ends if (day := teller.when(each.at))}))
+    scenes = outline.chapters(teller.events(prose))
+    opening = list(islice(scenes, 1))
+    titles[:0] = [each.title for each in opening if not each.title]
     sheets = _sheets(session, games, with_secrets)
-    days = sorted({f"{day:%Y-%m-%d}" for each in (*source.entries[:1], *source.entries[-1:]) if (day := when(each.at))})
-    played, luck = list(dict.fromkeys(each.game for each in sheets)), _luck(session, visible.values())
-    return Story(title, played, " to ".join(days), rolled_anew, with_secrets, outline.chapters(), sheets, luck)
+    played = list(dict.fromkeys(each.game for each in sheets))
+    return Story(
+        title, played, dates, rolled_anew, with_secrets, chain(opening, scenes), sheets, _luck(session, luck), titles
+    )
 
 
-def place_in_story(item: ChatLine | Entry) -> tuple[int, int]:
-    return (item.after, 1) if isinstance(item, ChatLine) else (item.number, 0)
+class _Teller(Struct):
+    """Turns entries and chat lines into what the story shows of them."""
+
+    entries: Stretch
+    speakers: Speakers
+    with_secrets: bool
+    rolled_anew: bool
+    with_asides: bool
+
+    def when(self, at: float) -> datetime | None:
+        return None if self.rolled_anew or at < FIRST_DATE else datetime.fromtimestamp(int(at), UTC)
+
+    def events(self, prose: Iterable[ChatLine]) -> Iterator[outline.Event]:
+        in_order: Iterable[ChatLine | Entry] = heapq.merge(prose, self.entries, key=place_in_story)
+        for each in in_order:
+            if isinstance(each, ChatLine):
+                yield None, self._speech(each)
+                continue
+            self.speakers.follow(each)
+            if each.spoken and not scene_begun_by(each):
+                for speech in () if each.undone else each.spoken:
+                    yield None, Speech(speech.speaker, [speech.words], at=self.when(each.at), player=each.author_name)
+            elif _is_only_a_notice(each) or (self._is_visible(each) and _belongs_in_story(each, self.with_secrets)):
+                yield each, _roll(each, self.with_secrets, self.with_asides, self.when(each.at))
+            else:
+                yield each, None
+
+    def _is_visible(self, entry: Entry) -> bool:
+        return self.with_secrets or entry.public
+
+    def _speech(self, line: ChatLine) -> Speech | None:
+        acted = in_character(line.text)
+        if not (text := line.text if self.with_asides else acted):
+            return None
+        rolls = map(self.entries.get, range(line.after + 1, line.after + line.rolls + 1))
+        pieces = _with_rolls(text, (each for each in rolls if each and self._is_visible(each)))
+        character = self.speakers.character_of(line.author) if acted else ""
+        return Speech(character or line.name, pieces, line.action, self.when(line.at), line.name if character else "")
 
 
 def _is_only_a_notice(entry: Entry) -> bool:
@@ -253,9 +203,9 @@ def _holdings(session: Draft, bearer: holdings.Bearer, with_secrets: bool) -> It
         yield f"{note.name}: {note.text}"
 
 
-def _luck(session: Draft, entries: Iterable[Entry]) -> list[PlayerLuck]:
+def _luck(session: Draft, tally: LuckTally) -> list[PlayerLuck]:
     rows = []
-    for person, luck in luck_by_person(entries).items():
+    for person, luck in tally.by_person().items():
         player = "NPCs" if person == NPCS else name_of(session, person)
-        rows.append(PlayerLuck(player, luck.dice, round(luck.share, 3), [luck.d20s[face] for face in range(1, 21)]))
+        rows.append(PlayerLuck(player, luck.dice, round(luck.share, 3), luck.d20s))
     return rows

@@ -1,15 +1,16 @@
-"""Renders a story as CommonMark, as one HTML page, or as JSON."""
+"""Renders a story as CommonMark, as one HTML page, or as JSON. Each format comes in pieces, to be written in turn."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
-from itertools import cycle
+from itertools import cycle, islice
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import asdict
 
-from veneer_macros.story.model import Inline, Roll, Story, StoryItem
+from veneer_macros.story.model import Chapter, Inline, Passage, Roll, Story, StoryItem
 
 _escape = partial(re.compile(r"[\\`*_\[\]<>#|~&$]").sub, r"\\\g<0>")  # Markdown's markup characters
 _BLOCK_START = re.compile(r"^(\d*)([-+=.)])")  # a list, or the underline of a heading
@@ -66,8 +67,9 @@ def _blocks(story: Story) -> Iterator[str]:
         yield "\n".join(("| Player | Dice | Luck (50% is average) | 20s | 1s |", "|---|--:|--:|--:|--:|", *rows))
 
 
-def markdown(story: Story) -> str:
-    return "\n\n".join(_blocks(story)) + "\n"
+def markdown(story: Story) -> Iterator[str]:
+    for place, block in enumerate(_blocks(story)):
+        yield f"\n{block}\n" if place else f"{block}\n"
 
 
 @cache
@@ -81,13 +83,35 @@ def _page() -> "Template":
     return environment.get_template("page.html")
 
 
-def html(story: Story) -> str:
+def html(story: Story) -> Iterator[str]:
     hues: dict[str, int] = defaultdict(cycle(HUES).__next__)  # each new player takes the next
-    return _page().render(story=story, hue=hues.__getitem__)
+    scraps = _page().generate(story=story, hue=hues.__getitem__)
+    while piece := list(islice(scraps, 1000)):  # each is a few characters
+        yield "".join(piece)
 
 
-def json(story: Story) -> str:
-    return msgspec.json.format(msgspec.json.encode(story)).decode() + "\n"
+def json(story: Story) -> Iterator[str]:
+    yield from _json(story, "\n")
+    yield "\n"
 
 
-RENDERERS: dict[str, Callable[[Story], str]] = {"markdown": markdown, "html": html, "json": json}
+def _json(value: object, new_line: str) -> Iterator[str]:
+    """Lay a value out as `msgspec.json.format` does, without gathering the story's iterators into lists."""
+    members: Iterable[tuple[str, object]]
+    if isinstance(value, Story | Chapter | Passage):
+        kept = {key: each for key, each in asdict(value).items() if each or not isinstance(value, Passage)}
+        brackets, members = "{}", ((f'"{key}": ', each) for key, each in kept.items() if key != "scene_titles")
+    elif isinstance(value, Iterator | list):
+        brackets, members = "[]", (("", each) for each in value)
+    else:
+        yield msgspec.json.format(msgspec.json.encode(value)).decode().replace("\n", new_line)
+        return
+    separator, inner = brackets[0], new_line + "  "
+    for label, member in members:
+        yield separator + inner + label
+        yield from _json(member, inner)
+        separator = ","
+    yield new_line + brackets[1] if separator == "," else brackets
+
+
+RENDERERS: dict[str, Callable[[Story], Iterator[str]]] = {"markdown": markdown, "html": html, "json": json}

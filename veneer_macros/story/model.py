@@ -1,5 +1,9 @@
-"""A story as its renderers see it. This is also the shape of the JSON export."""
+"""A story as its renderers see it. This is also the shape of the JSON export.
 
+Scenes, passages and beats are read from the store as they are asked for: once, in order, and while it is open.
+"""
+
+from collections.abc import Iterator
 from datetime import datetime
 from typing import TypeAlias
 
@@ -45,7 +49,7 @@ StoryItem: TypeAlias = Speech | Roll
 class Passage(Struct, omit_defaults=True):
     """A stretch of a scene: one round of a fight, or what lies between fights."""
 
-    beats: list[StoryItem]
+    beats: Iterator[StoryItem]
     fight: str = ""
     round: int = 0
     opens_fight: bool = False
@@ -53,7 +57,7 @@ class Passage(Struct, omit_defaults=True):
 
 class Chapter(Struct):
     title: str  # empty before the first `!scene`
-    passages: list[Passage]
+    passages: Iterator[Passage]
 
 
 class Sheet(Struct):
@@ -77,9 +81,10 @@ class Story(Struct):
     dates: str
     rolled_anew: bool
     has_secrets: bool
-    scenes: list[Chapter]
+    scenes: Iterator[Chapter]
     sheets: list[Sheet]
     luck: list[PlayerLuck]
+    scene_titles: list[str]  # for a table of contents; the JSON export leaves them out
 
     @property
     def byline(self) -> str:

@@ -1,7 +1,5 @@
 """Works out from the journal which character each person was playing at each point."""
 
-from collections.abc import Iterable
-
 from veneer_macros.model.draft import Draft
 from veneer_macros.model.entities import Character, Entity, Player, Settings
 from veneer_macros.model.journal import Entry
@@ -11,18 +9,20 @@ _KINDS = (Character, Player, Settings)
 
 
 class Speakers:
-    def __init__(self, session: Draft, default_game: str, entries: Iterable[Entry]) -> None:
-        """Start before some entries. They must come newest first, from the journal's end."""
+    def __init__(self, session: Draft, default_game: str) -> None:
         self._session, self._default_game = session, default_game
-        self._then: dict[tuple[type[Entity], str], Entity | None] = {
-            (change.kind, change.key): change.before
-            for entry in entries
-            for change in entry.changes
-            if change.kind in _KINDS
-        }
+        self._then: dict[tuple[type[Entity], str], Entity | None] = {}
+
+    def start_before(self, entry: Entry) -> None:
+        """Call it for each entry from the story's first to the journal's last, before any call to `follow`."""
+        for change in entry.changes:
+            if change.kind in _KINDS:
+                self._then.setdefault((change.kind, change.key), change.before)
 
     def follow(self, entry: Entry) -> None:
-        self._then |= {(change.kind, change.key): change.after for change in entry.changes if change.kind in _KINDS}
+        for change in entry.changes:
+            if change.kind in _KINDS:
+                self._then[change.kind, change.key] = change.after
 
     def character_of(self, person: str) -> str:
         """The name of the character that someone is playing. An NPC does not count: a GM also narrates."""

@@ -110,10 +110,9 @@ def export(
             _write(file, game_files.game_lines(store, found), replace, private=True)
             eprint("That holds hidden rolls and NPCs' numbers: give it to the other bot's operator, not to players.")
         else:
-            story = stories.story_of(
-                store, registry_for(chosen), found, scene, title and one_line(title), secrets, asides
-            )
-            _write(file, [RENDERERS[output](story)], replace, private=secrets)
+            registry, title = registry_for(chosen), title and one_line(title)
+            with stories.story_of(store, registry, found, scene, title, secrets, asides) as story:
+                _write(file, RENDERERS[output](story), replace, private=secrets)
 
 
 def _target_room(room: "Address", config: "Config") -> "Address":

@@ -4,8 +4,9 @@ from veneer_macros.admin.rooms import reading
 from veneer_macros.bot import Bot
 from veneer_macros.messages import LOCAL
 from veneer_macros.model.entities import Address, ChatLine
-from veneer_macros.story import build
+from veneer_macros.story.build import build_story
 from veneer_macros.story.formats import RENDERERS
+from veneer_macros.story.source import Stretch
 
 
 class LogStory:
@@ -19,7 +20,9 @@ class LogStory:
 
     def render(self, form: str, title: str, rolled_anew: bool, with_asides: bool) -> str:
         with reading(self._store, self._room) as (_, session):
-            entries = list(session.journal(session.last_number - self._before))[::-1]
-            source, games = build.StorySource(entries, self.prose), self._registry.for_room(session).games
-            story = build.build_story(session, games, source, title, rolled_anew=rolled_anew, with_asides=with_asides)
-            return RENDERERS[form](story)
+            entries, games = (
+                Stretch(session, self._before + 1, session.last_number),
+                self._registry.for_room(session).games,
+            )
+            story = build_story(entries, self.prose, games, title, rolled_anew=rolled_anew, with_asides=with_asides)
+            return "".join(RENDERERS[form](story))

@@ -1,0 +1,57 @@
+"""The journal entries and chat lines that a story is built from, read a page at a time."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import takewhile
+
+from veneer_macros.model import chat_lines
+from veneer_macros.model.draft import Draft
+from veneer_macros.model.entities import ChatLine, Scene
+from veneer_macros.model.journal import Entry
+from veneer_macros.story.spool import LineSpool
+
+ENTRIES_A_PAGE = 200
+
+
+class Stretch:
+    """A session's journal entries from `first` to `last`, oldest first. It can be read again and again."""
+
+    def __init__(self, session: Draft, first: int, last: int) -> None:
+        self.session, self.first, self.last = session, first, last
+        self._page = lru_cache(2)(self._read_page)  # a sentence's rolls may be on the next
+
+    def __iter__(self) -> Iterator[Entry]:
+        for start in range(self.first, self.last + 1, ENTRIES_A_PAGE):
+            yield from self._page(start).values()
+
+    def get(self, number: int) -> Entry | None:
+        is_within = self.first <= number <= self.last
+        return self._page(number - (number - self.first) % ENTRIES_A_PAGE).get(number) if is_within else None
+
+    def _read_page(self, start: int) -> dict[int, Entry]:
+        end = min(start + ENTRIES_A_PAGE - 1, self.last)
+        return {each.number: each for each in reversed(self.session.view.entries(end, end - start + 1))}
+
+
+def scene_begun_by(entry: Entry) -> Scene | None:
+    for change in () if entry.undone or entry.undoes else entry.changes:
+        if isinstance(change.after, Scene):
+            return change.after
+    return None
+
+
+def place_in_story(item: ChatLine | Entry) -> tuple[int, int]:
+    return (item.after, 1) if isinstance(item, ChatLine) else (item.number, 0)
+
+
+def recorded(stretch: Stretch) -> Iterator[ChatLine]:
+    """Yield the chat lines from a stretch's first entry until the one after its last, newest first."""
+    opening = stretch.get(stretch.first)
+    earliest = 0 if stretch.first == 1 and not (opening and scene_begun_by(opening)) else stretch.first
+    lines = (each for _, each in chat_lines.newest_first(stretch.session))
+    return (each for each in takewhile(lambda each: each.after >= earliest, lines) if each.after <= stretch.last)
+
+
+def prose_of(stretch: Stretch) -> Iterable[ChatLine]:
+    """The same lines, oldest first."""
+    return reversed(LineSpool(recorded(stretch)))
