@@ -1,4 +1,5 @@
 import json
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -12,6 +13,7 @@ from veneer_macros.admin.stories import story_of
 from veneer_macros.errors import SetupError
 from veneer_macros.messages import Deletion, Member, Message, Origin
 from veneer_macros.model.entities import Address, ChatLine
+from veneer_macros.story import source, spool
 from veneer_macros.story.formats import RENDERERS
 from veneer_macros.story.model import Inline, Speech
 
@@ -25,7 +27,7 @@ def story(room, scene=None, secrets=False):
             replace(each, passages=[replace(passage, beats=list(passage.beats)) for passage in each.passages])
             for each in told.scenes
         ]
-        return replace(told, scenes=scenes)
+        return replace(told, scenes=scenes, sheets=list(told.sheets))
 
 
 def rendered(room, form, secrets=False):
@@ -248,3 +250,31 @@ def test_a_story_ends_with_the_rooms_counters_and_tells_no_npcs(room):
     told = story(room)
     assert (told.sheets[-1].name, told.sheets[-1].lines) == ("The room", ["alarm 2/6"])
     assert not any(number in repr(told) for number in ("7351", "9000", "6421", "2579"))
+
+
+@pytest.mark.parametrize("form", RENDERERS)
+@pytest.mark.parametrize("page", [1, 2, 3])
+def test_the_story_is_the_same_wherever_its_pages_end(room, monkeypatch, form, page):
+    room.gm("!log start")
+    for number in range(5):
+        room.gm(f"!scene Part {number}")
+        room.send("ann", f"leaps [[d6]] times\n!roll d8\nand line {number} [[d4]]", 5, 7, 3)
+        room.send("bob", f"answer {number}")
+    whole = rendered(room, form)
+    monkeypatch.setattr(source, "ENTRIES_A_PAGE", page)
+    monkeypatch.setattr(spool, "LINES_A_PAGE", page)
+    monkeypatch.setattr(spool, "BYTES_IN_MEMORY", page)
+    assert rendered(room, form) == whole
+    assert re.findall(r"answer (\d)", whole) == list("01234")
+
+
+def test_the_contents_lead_to_the_scenes_and_json_is_laid_out_in_full(room):
+    room.ann("!roll d6", 1)
+    room.gm("!scene Empty")
+    room.gm("!scene Full")
+    room.ann("!roll d6", 2)
+    page, exported = rendered(room, "html"), rendered(room, "json")
+    links = re.findall(r'href="#(scene-\d)" dir="auto">(\w+)', page)
+    assert links == re.findall(r'id="(scene-\d)">\n<h2 dir="auto">(\w+)', page)
+    assert links == [("scene-2", "Empty"), ("scene-3", "Full")]
+    assert exported == json.dumps(json.loads(exported), indent=2, ensure_ascii=False) + "\n"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import islice
 from secrets import token_hex
 from typing import Any
 
@@ -28,6 +28,7 @@ from veneer_macros.replies import name, spans
 from veneer_macros.store import codec, schema, statements
 from veneer_macros.store.store import Store
 from veneer_macros.store.transaction import Transaction
+from veneer_macros.story.source import ENTRIES_A_PAGE, Stretch
 from veneer_macros.text import fold, listed
 
 NOBODY = "erased:"
@@ -71,8 +72,8 @@ def erase(store: Store, environment: Environment, person: Person) -> None:
             draft = Draft(transaction.sessions[session])
             message = Message(Origin(*directory.own_room(session)), OPERATOR, Chat("erased a player"))
             dispatch.perform(environment, draft, directory_draft, message, partial(_remove, person.identities))
-            _scrub_journal(store, session, draft, person.identities, names)
             transaction.sessions[session].accept(draft)
+            _scrub_journal(transaction, session, person.identities, names)
         _forget_links(directory_draft, person.identities)
         transaction.sessions[directory.DIRECTORY].accept(directory_draft)
         queue.drop_mentioning(transaction, person.identities)
@@ -143,22 +144,25 @@ def _people_in(change: Change) -> Iterator[str | None]:
                 yield from (person for offer in entity.pending for person in _people_in_offer(offer))
 
 
-def _scrub_journal(store: Store, session: str, draft: Draft, identities: frozenset[str], names: set[str]) -> None:
-    journal = schema.journal.c
-    query = select(journal.body).where(journal.session == session)
-    theirs, sheets = set(), {key for each in draft.entries.values() for key in _sheets_of(identities, each)}
-    for (body,) in store.stream(query):
-        if (entry := codec.read_entry(body)).author in identities:
+def _scrub_journal(transaction: Transaction, session: str, identities: frozenset[str], names: set[str]) -> None:
+    opened = transaction.sessions[session]
+    entries, theirs, sheets = Stretch(Draft(opened), 1, opened.last_number), set(), set[str]()
+    for entry in entries:
+        if entry.author in identities:
             names = names | {entry.author_name}
             theirs.add(entry.number)
         sheets.update(_sheets_of(identities, entry))
     words = {*names, *(bare_id(each) for each in identities)}
     longest_first = map(re.escape, sorted(words, key=len, reverse=True))
     naming = re.compile(rf"(?<!\w)(?:{'|'.join(longest_first)})(?!\w)", re.IGNORECASE)
-    stored = (codec.read_entry(body) for (body,) in store.stream(query))
-    for entry in chain(list(draft.entries.values()), stored):
-        if (scrubbed := _scrubbed(_without_holdings(entry, sheets), identities, naming, theirs)) != entry:
-            draft.entries[entry.number] = scrubbed
+    changed = (
+        scrubbed
+        for entry in entries
+        if (scrubbed := _scrubbed(_without_holdings(entry, sheets), identities, naming, theirs)) != entry
+    )
+    while chunk := list(islice(changed, ENTRIES_A_PAGE)):
+        transaction.sql.write(statements.WRITE_ENTRY, [(session, each.number, codec.written(each)) for each in chunk])
+        opened.journaled |= {each.number: each for each in chunk if each.number in opened.journaled}  # written later
 
 
 def _sheets_of(identities: frozenset[str], entry: Entry) -> Iterator[str]:

@@ -17,7 +17,6 @@ from veneer_macros.model.entities import (
     Character,
     ChatLine,
     Holding,
-    RoomSheet,
     Settings,
     StoredDefinition,
 )
@@ -25,11 +24,11 @@ from veneer_macros.model.journal import Entry
 from veneer_macros.model.keys import HoldingKey
 from veneer_macros.model.luck import NPCS, LuckTally
 from veneer_macros.parser.chat import INLINE
-from veneer_macros.play import counters, effects, holdings, sheet_counters
 from veneer_macros.replies import plain
 from veneer_macros.story import outline
 from veneer_macros.story.asides import in_character, without_advice
-from veneer_macros.story.model import Inline, PlayerLuck, Roll, Sheet, Speech, Story
+from veneer_macros.story.model import Inline, PlayerLuck, Roll, Speech, Story
+from veneer_macros.story.sheets import sheets_of
 from veneer_macros.story.source import Stretch, place_in_story, scene_begun_by
 from veneer_macros.story.speakers import Speakers
 
@@ -63,8 +62,7 @@ def build_story(
     scenes = outline.chapters(teller.events(prose))
     opening = list(islice(scenes, 1))
     titles[:0] = [each.title for each in opening if not each.title]
-    sheets = _sheets(session, games, with_secrets)
-    played = list(dict.fromkeys(each.game for each in sheets))
+    played, sheets = sheets_of(session, games, with_secrets)
     return Story(
         title, played, dates, rolled_anew, with_secrets, chain(opening, scenes), sheets, _luck(session, luck), titles
     )
@@ -171,36 +169,6 @@ def _with_rolls(text: str, entries: Iterable[Entry]) -> list[str | Inline]:
             pieces += [text[done : found.start()], totals[found[1]].popleft()]
             done = found.end()
     return [each for each in (*pieces, text[done:]) if each]
-
-
-def _sheets(session: Draft, games: Mapping[str, Game[Context]], with_secrets: bool) -> list[Sheet]:
-    settings, sheets = session.settings, []
-    for each in sorted(session.scan(Character).values(), key=lambda each: int(each.id)):
-        if (each.owner or with_secrets) and (game := games.get(each.game)):
-            lines = plain(game.describe(each, settings)).split(" | ")
-            extras = ", ".join(
-                map(plain, effects.format_conditions(sheet_counters.in_use(game, each), with_counters=True))
-            )
-            facts = {key: held.value for key, held in each.counters.items()} | game.facts(each, settings)
-            facts = {key: value for key, value in facts.items() if "." not in key}
-            player = name_of(session, each.owner) if each.owner else None
-            lines += filter(None, (extras, *_holdings(session, each, with_secrets)))
-            sheets.append(Sheet(each.name, player, game.title, lines, facts))
-    room = session.get(RoomSheet) or RoomSheet()
-    line = ", ".join(map(plain, counters.format_counters(room)))
-    if lines := list(filter(None, (line, *_holdings(session, None, with_secrets)))):
-        title = game.title if (game := games.get(settings.game or next(iter(games)))) else ""
-        sheets.append(
-            Sheet("The room", "everyone", title, lines, {key: held.value for key, held in room.counters.items()})
-        )
-    return sheets
-
-
-def _holdings(session: Draft, bearer: holdings.Bearer, with_secrets: bool) -> Iterator[str]:
-    if items := holdings.held(session, bearer, "item"):
-        yield f"Items: {plain(holdings.format_items(items))}"
-    for note in holdings.visible_notes(session, bearer, with_secrets):
-        yield f"{note.name}: {note.text}"
 
 
 def _luck(session: Draft, tally: LuckTally) -> list[PlayerLuck]:

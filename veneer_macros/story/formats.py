@@ -3,26 +3,40 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache
 from itertools import cycle, islice
 from typing import TYPE_CHECKING
 
 import msgspec
+from markupsafe import Markup, escape
 from msgspec.structs import asdict
 
+from veneer_macros.replies import Span
 from veneer_macros.story.model import Chapter, Inline, Passage, Roll, Story, StoryItem
 
-_escape = partial(re.compile(r"[\\`*_\[\]<>#|~&$]").sub, r"\\\g<0>")  # Markdown's markup characters
-_BLOCK_START = re.compile(r"^(\d*)([-+=.)])")  # a list, or the underline of a heading
-_AROUND = {"total": "**", "good": "**", "bad": "**", "dropped": "~~"}
 if TYPE_CHECKING:
     from jinja2 import Template
 
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$]")
+_BLOCK_START = re.compile(r"^(\d*)([-+=.)])")  # a list, or the underline of a heading
+_AROUND = {"total": "**", "good": "**", "bad": "**", "dropped": "~~"}
+_TAGS = {"plain": "{text}", "break": "<br>", "dropped": "<s>{text}</s>"}
 HUES = (350, 205, 145, 30, 275, 180, 80, 315)
+SPANS_KEPT = 2000  # names, totals and the words between them come again and again
+
+
+def _escape(text: str) -> str:
+    return _MARKUP.sub(lambda found: "\\" + found[0], text)
 
 
 def _lines(text: str, between: str = "\\\n") -> str:
     return between.join(_BLOCK_START.sub(r"\1\\\2", line.strip()) for line in text.split("\n") if line.strip())
+
+
+@lru_cache(SPANS_KEPT)
+def _markdown_span(span: Span) -> str:
+    around = _AROUND.get(span[0], "")
+    return around + _escape(span[1]) + around
 
 
 def _piece(piece: str | Inline) -> str:
@@ -32,7 +46,7 @@ def _piece(piece: str | Inline) -> str:
 def _item(item: StoryItem) -> str:
     if isinstance(item, Roll):
         marks = "(undone) " * item.undone + "(hidden) " * item.hidden
-        line = "".join(f"{_AROUND.get(style, '')}{_escape(text)}{_AROUND.get(style, '')}" for style, text in item.spans)
+        line = "".join(map(_markdown_span, item.spans))
         return f"> \\#{item.number} {marks}" + _lines(line, "\\\n> ")
     said = _lines("".join(map(_piece, item.pieces)))
     player = f" ({_escape(item.player)})" if item.player else ""
@@ -53,7 +67,7 @@ def _blocks(story: Story) -> Iterator[str]:
                 yield f"#### Round {passage.round}" if passage.fight else "---"
             after_fight = bool(passage.fight)
             yield from map(_item, passage.beats)
-    if story.sheets:
+    if story.has_sheets:
         yield "## Characters"
     for sheet in story.sheets:
         yield f"### {_escape(sheet.name)} ({_escape(sheet.player or 'NPC')})"
@@ -72,6 +86,12 @@ def markdown(story: Story) -> Iterator[str]:
         yield f"\n{block}\n" if place else f"{block}\n"
 
 
+@lru_cache(SPANS_KEPT)
+def _html_span(span: Span) -> str:
+    style, text = span
+    return _TAGS.get(style, '<bdi class="{style}">{text}</bdi>').format(style=style, text=escape(text))
+
+
 @cache
 def _page() -> "Template":
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -80,6 +100,7 @@ def _page() -> "Template":
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.tests["roll"] = lambda item: isinstance(item, Roll)
+    environment.filters["reply"] = lambda spans: Markup("".join(map(_html_span, spans)))
     return environment.get_template("page.html")
 
 

@@ -1,6 +1,6 @@
 """A story as its renderers see it. This is also the shape of the JSON export.
 
-Scenes, passages and beats are read from the store as they are asked for: once, in order, and while it is open.
+Scenes, passages, beats and sheets are read from the store as they are asked for: once, in order, and while it is open.
 """
 
 from collections.abc import Iterator
@@ -77,14 +77,18 @@ class PlayerLuck(Struct):
 
 class Story(Struct):
     title: str
-    games: list[str]
+    games: list[str]  # those of the sheets
     dates: str
     rolled_anew: bool
     has_secrets: bool
     scenes: Iterator[Chapter]
-    sheets: list[Sheet]
+    sheets: Iterator[Sheet]
     luck: list[PlayerLuck]
     scene_titles: list[str]  # for a table of contents; the JSON export leaves them out
+
+    @property
+    def has_sheets(self) -> bool:
+        return bool(self.games)
 
     @property
     def byline(self) -> str:

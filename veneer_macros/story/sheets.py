@@ -1,0 +1,50 @@
+"""The sheets that a story ends with. NPCs' are secrets."""
+
+from collections.abc import Iterator, Mapping
+from itertools import chain
+
+from veneer_macros.engine.context import Context
+from veneer_macros.engine.game import Game
+from veneer_macros.engine.identities import name_of
+from veneer_macros.model.draft import Draft
+from veneer_macros.model.entities import Character, RoomSheet
+from veneer_macros.play import counters, effects, holdings, sheet_counters
+from veneer_macros.replies import plain
+from veneer_macros.story.model import Sheet
+
+
+def sheets_of(
+    session: Draft, games: Mapping[str, Game[Context]], with_secrets: bool
+) -> tuple[list[str], Iterator[Sheet]]:
+    """The titles of the sheets' games, and the sheets, each worked out when it is asked for."""
+    everyone = sorted(session.scan(Character).values(), key=lambda each: int(each.id))
+    shown = [(each, game) for each in everyone if (each.owner or with_secrets) and (game := games.get(each.game))]
+    room = list(_room_sheet(session, games, with_secrets))
+    titles = dict.fromkeys([*(game.title for _, game in shown), *(each.game for each in room)])
+    return list(titles), chain((_sheet(session, game, each, with_secrets) for each, game in shown), room)
+
+
+def _sheet(session: Draft, game: Game[Context], character: Character, with_secrets: bool) -> Sheet:
+    lines = plain(game.describe(character, session.settings)).split(" | ")
+    conditions = effects.format_conditions(sheet_counters.in_use(game, character), with_counters=True)
+    lines += filter(None, (", ".join(map(plain, conditions)), *_holdings(session, character, with_secrets)))
+    facts = {key: held.value for key, held in character.counters.items()} | game.facts(character, session.settings)
+    player = name_of(session, character.owner) if character.owner else None
+    return Sheet(
+        character.name, player, game.title, lines, {key: each for key, each in facts.items() if "." not in key}
+    )
+
+
+def _room_sheet(session: Draft, games: Mapping[str, Game[Context]], with_secrets: bool) -> Iterator[Sheet]:
+    room = session.get(RoomSheet) or RoomSheet()
+    line = ", ".join(map(plain, counters.format_counters(room)))
+    if lines := list(filter(None, (line, *_holdings(session, None, with_secrets)))):
+        title = game.title if (game := games.get(session.settings.game or next(iter(games)))) else ""
+        yield Sheet("The room", "everyone", title, lines, {key: held.value for key, held in room.counters.items()})
+
+
+def _holdings(session: Draft, bearer: holdings.Bearer, with_secrets: bool) -> Iterator[str]:
+    if items := holdings.held(session, bearer, "item"):
+        yield f"Items: {plain(holdings.format_items(items))}"
+    for note in holdings.visible_notes(session, bearer, with_secrets):
+        yield f"{note.name}: {note.text}"
