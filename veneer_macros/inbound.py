@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from veneer_macros.messages import PREFIX_SYMBOLS, Chat, Member, Message, Upload
 from veneer_macros.parser.calls import COMMAND_START
 from veneer_macros.parser.grammar import FRAGMENTS
-from veneer_macros.text import clean, fold, one_line
+from veneer_macros.text import cache_short_texts, clean, fold, one_line
 
 _RELAYED = re.compile(
     r"\s*(?:\[[^\[\]\n]{1,30}\] *)?(?:<(?P<name>[^<>\n]{1,80})> ?|\* (?P<actor>\S{1,80}) )(?P<text>.*)", re.DOTALL
@@ -16,6 +16,7 @@ _IN_ROOM = re.compile(rf"\s*!in +(?P<room>{FRAGMENTS['QUOTED']}|\S+) +!?(?P<comm
 _A_LINE_STARTS_WITH_A_SYMBOL = re.compile(rf"^ *[{re.escape(PREFIX_SYMBOLS)}]{{1,3}}{COMMAND_START}", re.MULTILINE)
 
 
+@cache_short_texts  # it is asked at several steps on a message's way
 def might_be_for_the_bot(text: str) -> bool:
     """Whether text may hold a command or an inline roll, whatever the room's prefix."""
     return "[[" in text or _A_LINE_STARTS_WITH_A_SYMBOL.search(clean(text)) is not None

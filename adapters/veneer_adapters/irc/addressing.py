@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import lru_cache
 
 from veneer_adapters.irc.config import IrcConfig
 from veneer_adapters.irc.login import Login
@@ -34,9 +35,9 @@ class Addressing:
     def target(self, reply: OutboundMessage) -> str | None:
         if reply.recipient is None:
             channel = self._state.channels.get(reply.room)
-            return (
-                reply.room if channel and self._is_heard(channel) and not _waits_for_members(reply, channel) else None
-            )
+            if channel is None or (channel.modes and not self._is_heard(channel)):
+                return None
+            return None if reply.written < channel.joined and _is_refilling(channel) else reply.room
         if (user := self._state.user_by_identity(reply.recipient)) is None:
             return None
         if not user.channels and time.monotonic() - user.seen > self._trust_seconds:
@@ -58,7 +59,7 @@ class Addressing:
         self, reply: OutboundMessage, target: str, formatted: bool, may_divert: bool
     ) -> tuple[list[str], list[Span]]:
         start = f"PRIVMSG {target} :"
-        max_bytes = max(LINE_BYTES - MAX_USERHOST - len(f":{self._login.nick}! {start}".encode()), MIN_TEXT_BYTES)
+        max_bytes = _text_bytes(self._login.nick, start)
         max_lines = self._max_lines if reply.recipient is None else max(self._max_lines, MAX_PRIVATE_LINES)
         texts = render(reply.spans, max_bytes, formatted)
         rest: list[Span] = []
@@ -77,8 +78,14 @@ class Addressing:
         return lines, rest
 
 
-def _waits_for_members(reply: OutboundMessage, channel: Channel) -> bool:
-    """Whether to hold an old reply because the bot is alone in the channel, as after a server restart."""
-    if reply.written >= channel.joined or time.time() - channel.joined > REJOIN_GRACE_SECONDS:
+@lru_cache(1024)
+def _text_bytes(own_nick: str, start: str) -> int:
+    """How long a line's text may be, for the server to pass it on whole."""
+    return max(LINE_BYTES - MAX_USERHOST - len(f":{own_nick}! {start}".encode()), MIN_TEXT_BYTES)
+
+
+def _is_refilling(channel: Channel) -> bool:
+    """Whether the bot has lately opened a channel and is alone there, as after a server restart. Old replies wait."""
+    if time.time() - channel.joined > REJOIN_GRACE_SECONDS:
         return False
     return len(channel.members) == 1 and all(channel.members.values())  # whoever opens a channel is given a prefix mode

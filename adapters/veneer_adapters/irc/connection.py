@@ -3,6 +3,7 @@
 import asyncio
 import codecs
 import logging
+import re
 import ssl
 from collections.abc import Callable
 from typing import Any
@@ -23,7 +24,7 @@ logging.getLogger("irc").setLevel(logging.INFO)  # below that it logs every line
 MAX_LINE_LENGTH = 16_384
 
 
-class Line(Struct):
+class Line(Struct, gc=False):
     tags: dict[str, str]
     nick: str  # or a server's name
     userhost: str  # empty when a server speaks
@@ -38,19 +39,22 @@ def parse(raw: str) -> Line:
     """Split a line. The `irc` package's parser splits on Unicode spaces and turns CTCP quoting into line breaks."""
     tags = {}
     source = ""
-    if raw.startswith("@"):
+    if raw[:1] == "@":
         tagged, _, raw = raw.partition(" ")
         raw = raw.lstrip(" ")
         for item in tagged[1:].split(";"):
             key, _, value = item.partition("=")
             tags[key] = _unescape(value) if "\\" in value else value
-    if raw.startswith(":"):
-        source, _, raw = raw[1:].partition(" ")
+    if raw[:1] == ":":
+        source, _, raw = raw.partition(" ")
     middle, colon, trailing = raw.partition(" :")
-    command, *params = [word for word in middle.split(" ") if word] or [""]
+    params = middle.split(" ")
+    if "" in params:
+        params = [word for word in params if word] or [""]
+    command = params.pop(0)
     if colon:
         params.append(trailing)
-    nick, _, userhost = source.partition("!")
+    nick, _, userhost = source[1:].partition("!")
     return Line(tags, nick, userhost, command.upper(), params)
 
 
@@ -88,6 +92,7 @@ class _Buffer(DecodingLineBuffer):  # type: ignore[misc]
     """Decodes UTF-8, and only the invalid bytes as cp1252: an old client's text can follow a UTF-8 channel name."""
 
     errors = "veneer-irc"
+    line_sep_exp = re.compile(b"\r\n|\n")  # the package's own starts with an optional byte, which is slow to seek
 
 
 codecs.register_error(_Buffer.errors, _decode_cp1252)

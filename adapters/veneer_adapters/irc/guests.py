@@ -31,6 +31,7 @@ class Guests:
 
     def __init__(self, network: str, server: Server, on_change: Callable[[], None]) -> None:
         self._network = network
+        self._identity_prefix = f"irc:{network}:guest:"
         self._server = server
         self._on_change = on_change
         self._first_masks: dict[str, str] = {}
@@ -66,7 +67,7 @@ class Guests:
 
     def answered(self, identity: str) -> None:
         """Keep for good the guest, if it is one, whose command the bot has answered."""
-        first_mask = identity.removeprefix(f"irc:{self._network}:guest:")
+        first_mask = identity.removeprefix(self._identity_prefix)
         if first_mask in self._first_masks:
             self._to_check.add(first_mask)
         elif first_mask != identity:

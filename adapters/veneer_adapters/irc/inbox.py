@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import count
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -21,8 +22,10 @@ _LINE_NUMBERS = count()  # tells one message's replies from the next's where the
 _BOT_TAGS = frozenset(["bot", "draft/bot", "inspircd.org/bot"])
 # /NPC and /SCENE lines come from NAME!sender@this host, with a mark before the name that no nick can start with.
 _ROLEPLAY_HOST = "@npc.fakeuser.invalid"
-_ROLEPLAY_MARKS = ("*", "=", "\x1f")
+_ROLEPLAY_MARKS = frozenset("*=\x1f")
 
+A = TypeVar("A")
+B = TypeVar("B")
 Submit = Callable[[Message], object]
 
 
@@ -41,29 +44,30 @@ class Inbox:
     def receive(self, line: Line) -> None:
         target, text = line.params
         channel = self._state.channel(target)
-        if line.userhost.endswith(_ROLEPLAY_HOST) and line.nick.startswith(_ROLEPLAY_MARKS):
+        if line.nick[:1] in _ROLEPLAY_MARKS and line.userhost.endswith(_ROLEPLAY_HOST):
             if channel:
-                self._when_listed(channel, partial(self._receive_roleplay, line, channel))
+                self._when_listed(channel, self._receive_roleplay, line, channel)
             return
         # `@#room` reaches only some of a room, so it is neither the room nor a private chat.
         if not (channel or self._login.is_me(target)) or self._is_ignored(line, channel):
             return
-        if action := text.startswith("\x01"):
+        if action := text[:1] == "\x01":
             verb, _, text = text[1:].partition(" ")
             if verb.upper() != "ACTION":
                 return
-        text = clean(text)
-        user = self._tracker.speaker(line)
-        relayed = self._from_relay(line)
-        network, msgid = self._config.name, line.tags.get("msgid") or None
-        room, sender = (channel.name, channel.member(user)) if channel else (user.identity, user.member())
-        message = Message(origin := Origin(network, room), sender, Chat(text, action), msgid, relayed=relayed)
-        if channel is None:
-            origin.private, origin.memberships = True, partial(self._state.memberships, user, user.identity)
-            self._identify(user, message)
-            return
-        origin.members, origin.context = channel.find_members, msgid or f"line {next(_LINE_NUMBERS)}"
-        self._when_listed(channel, partial(self._identify, user, message))
+        user, chat = self._tracker.speaker(line), Chat(clean(text), action)
+        network, msgid, relayed = self._config.name, line.tags.get("msgid") or None, self._from_relay(line)
+        if channel:
+            context = msgid or f"line {next(_LINE_NUMBERS)}"
+            origin = Origin(network, channel.name, False, channel.find_members, context=context)
+            message = Message(origin, channel.member(user), chat, msgid, relayed=relayed)
+            self._when_listed(channel, self._identify, user, message)
+        else:
+            self._identify(user, Message(self._private_chat(user), user.member(), chat, msgid, relayed=relayed))
+
+    def _private_chat(self, user: User) -> Origin:
+        memberships = partial(self._state.memberships, user, user.identity)
+        return Origin(self._config.name, user.identity, private=True, memberships=memberships)
 
     def _receive_roleplay(self, line: Line, channel: Channel) -> None:
         """Take a line that was spoken under a character's name as its real sender's."""
@@ -73,29 +77,31 @@ class Inbox:
             tags = line.tags | ({"account": user.account} if user.account else {})
             self.receive(Line(tags, user.nick, user.userhost, line.command, [line.params[0], text]))
 
-    def _when_listed(self, channel: Channel, action: Callable[[], None]) -> None:
+    def _when_listed(self, channel: Channel, action: Callable[[A, B], None], first: A, second: B) -> None:
         if channel.held is None:
-            action()
+            action(first, second)
             return
-        channel.held.append(action)
+        channel.held.append(partial(action, first, second))
         self._hurry(channel)
         if len(channel.held) >= MAX_HELD:
             self.release(channel)
 
     def _identify(self, user: User, message: Message) -> None:
         """Submit a message, or hold it while its sender's account is in doubt."""
-        if self._tracker.is_sure_of(user) and not any(user is other for other, _ in self._unidentified):
+        if self._tracker.is_sure_of(user) and not (self._unidentified and self._is_waiting(user)):
             self._submit_from(user, message)
         elif len(self._unidentified) < MAX_HELD and (not message.origin.private or might_be_for_the_bot(message.text)):
             self._unidentified.append((user, message))
             self._tracker.whois(user.nick)
 
+    def _is_waiting(self, user: User) -> bool:
+        return any(user is other for other, _ in self._unidentified)
+
     def _submit_from(self, user: User, message: Message) -> None:
         if self._state.isupport.tracks_accounts:  # their account may have been learnt since they spoke
             message.sender = replace(message.sender, identity=user.identity, guest=not user.account)
             if message.origin.private:
-                message.origin.room = user.identity
-                message.origin.memberships = partial(self._state.memberships, user, user.identity)
+                message.origin = self._private_chat(user)
         if message.relayed or might_be_for_the_bot(message.text):  # people who only chat are not stored
             self._state.remember_guest(user)
             message.former = "" if message.relayed or message.sender.guest else self._state.former_identity(user)

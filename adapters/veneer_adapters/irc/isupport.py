@@ -2,19 +2,29 @@
 
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-_UPPER, _LOWER = string.ascii_uppercase, string.ascii_lowercase
-_ASCII = bytes.maketrans(_UPPER.encode(), _LOWER.encode())
-_STRICT = bytes.maketrans(f"{_UPPER}[]\\".encode(), f"{_LOWER}{{}}|".encode())
-_RFC1459 = bytes.maketrans(f"{_UPPER}[]\\^".encode(), f"{_LOWER}{{}}|~".encode())
+from veneer_macros.text import cache_short_texts
+
+
+def _case_mapping(upper: str = "", lower: str = "") -> Callable[[str], str]:
+    table = bytes.maketrans((string.ascii_uppercase + upper).encode(), (string.ascii_lowercase + lower).encode())
+    return cache_short_texts(lambda name: name.encode().translate(table).decode())
+
+
+_ASCII, _STRICT, _RFC1459 = _case_mapping(), _case_mapping("[]\\", "{}|"), _case_mapping("[]\\^", "{}|~")
 _CASE_MAPPINGS = {"rfc1459": _RFC1459, "rfc1459-strict": _STRICT, "strict-rfc1459": _STRICT}
 _DEFAULTS = {"CASEMAPPING": "rfc1459", "PREFIX": "(ov)@+", "CHANMODES": "beI,k,l,imnpst", "CHANTYPES": "#&"}
 
 
 class ISupport:
+    fold: Callable[[str], str]
+    """Gives the form in which names are compared. It changes with the tokens, so keep no reference to it."""
+    tracks_accounts: bool
+    """Whether messages carry no account, but the server reports each one of those who share a channel."""
+
     def __init__(self) -> None:
-        self.capabilities: set[str] = set()
+        self.capabilities: frozenset[str] = frozenset()
         self.tokens: dict[str, str] = {}
         self.update([])
 
@@ -27,7 +37,7 @@ class ISupport:
                 self.tokens[key] = value
         effective = _DEFAULTS | self.tokens
         # An unknown mapping folds the least, so that two people are never taken for one.
-        self._case = _CASE_MAPPINGS.get(effective["CASEMAPPING"], _ASCII)
+        self.fold = _CASE_MAPPINGS.get(effective["CASEMAPPING"], _ASCII)
         self._prefix_modes, _, prefixes = effective["PREFIX"].removeprefix("(").partition(")")
         self._mode_of_prefix = dict(zip(prefixes, self._prefix_modes, strict=False))
         self.operator_modes = frozenset(self._prefix_modes[: self._prefix_modes.find("o") + 1])
@@ -35,9 +45,12 @@ class ISupport:
         always = self._prefix_modes + lists + keys
         self._takes_argument = {False: always, True: always + limits}
         self.channel_types = tuple(effective["CHANTYPES"])
+        self.set_capabilities(self.capabilities)
 
-    def fold(self, name: str) -> str:
-        return name.encode().translate(self._case).decode()
+    def set_capabilities(self, has: frozenset[str]) -> None:
+        self.capabilities = has
+        reports_changes = "WHOX" in self.tokens and {"account-notify", "extended-join"} <= has
+        self.tracks_accounts = reports_changes and "account-tag" not in has
 
     def split_prefixes(self, entry: str) -> tuple[set[str], str]:
         """Split a NAMES entry into its prefix modes and nick: `@+ann` gives o and v, and `ann`."""
@@ -57,12 +70,6 @@ class ISupport:
     def prefix_changes(self, modes: str, arguments: Iterable[str]) -> Iterator[tuple[bool, str, str]]:
         """Yield (adding, mode, nick) for each change of a prefix mode in a channel's MODE line."""
         return (change for change in self.mode_changes(modes, arguments) if change[1] in self._prefix_modes)
-
-    @property
-    def tracks_accounts(self) -> bool:
-        """Whether messages carry no account, but the server reports each one of those who share a channel."""
-        has = self.capabilities
-        return "account-tag" not in has and "WHOX" in self.tokens and {"account-notify", "extended-join"} <= has
 
     def matches(self, pattern: str, text: str) -> bool:
         """Compare with an IRC mask, in which only `*` and `?` are special."""

@@ -30,7 +30,6 @@ class ChannelJoiner:
         self._config = config
         self._notes = notes
         self._state = state
-        self._fold = state.isupport.fold
         self._login = login
         self._inbox = inbox
         self._sender = sender
@@ -59,6 +58,9 @@ class ChannelJoiner:
         for group in groups:
             names, _, keys = zip(*(entry.partition(" ") for entry in group), strict=True)
             self._sender.command(f"JOIN {','.join(names)} {','.join(filter(None, keys))}".rstrip(" "))
+
+    def _fold(self, name: str) -> str:
+        return self._state.isupport.fold(name)
 
     def _wanted(self) -> dict[str, str]:
         return {self._fold(entry.partition(" ")[0]): entry for entry in self._notes.invited + self._config.channels}

@@ -82,7 +82,8 @@ class Login:
         return one_line(f"connected as {self.nick}{note}, {status}")
 
     def is_me(self, nick: str) -> bool:
-        return self._isupport.fold(nick) == self._isupport.fold(self.nick)
+        fold = self._isupport.fold
+        return fold(nick) == fold(self.nick)
 
     def _cap(self, line: Line) -> None:
         verb = line.params[1]
@@ -94,10 +95,10 @@ class Login:
         elif verb == "NEW" and names & WANTED_CAPS:
             self._write(f"CAP REQ :{' '.join(sorted(names & WANTED_CAPS))}")
         elif verb == "DEL":
-            self._isupport.capabilities -= names
+            self._isupport.set_capabilities(self._isupport.capabilities - names)
         elif verb in ("ACK", "NAK"):
             if verb == "ACK":
-                self._isupport.capabilities |= names
+                self._isupport.set_capabilities(self._isupport.capabilities | names)
             if not self.registered:
                 self._negotiated()
 

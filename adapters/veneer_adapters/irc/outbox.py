@@ -13,9 +13,9 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from veneer_adapters.irc.queues import Answer, LineLimit, SentLine, TargetQueue
-from veneer_adapters.irc.refusals import SendRefusal, refused_lines, reworded, split
-from veneer_adapters.irc.rendering import unformatted
+from veneer_adapters.irc.confirmations import Block, Confirmations
+from veneer_adapters.irc.queues import Answer, LineLimit, TargetQueue
+from veneer_adapters.irc.refusals import SendRefusal
 from veneer_macros.messages import OutboundMessage
 from veneer_macros.replies import BREAK, Span, spans
 from veneer_macros.text import counted
@@ -55,8 +55,7 @@ class Outbox:
         self._queues: dict[str, TargetQueue] = {}
         self._ready: deque[TargetQueue] = deque()
         self._blocked: list[TargetQueue] = []
-        self._sent: list[SentLine] = []
-        self._awaiting_pong: list[SentLine] = []
+        self.confirmations = Confirmations(self._finish, self._send_again)
         self._line_limits: dict[str, LineLimit] = {}  # by channel
         self.on_blocked: Callable[[str, SendRefusal], None] = lambda *_: None
         """Called with a target that will be tried again later."""
@@ -64,12 +63,12 @@ class Outbox:
         """Called, in place of `on_done`, with a private reply that its recipient's settings keep out."""
 
     def add(self, reply: OutboundMessage) -> None:
-        self._add(Answer(reply, [reply], copy=reply.recipient is None and self._is_copy(reply)))
+        self._add(Answer(reply, [reply], reply.recipient is None and self._is_copy(reply)))
 
     def _add(self, answer: Answer) -> None:
         key = _key(answer.reply)
         if (queue := self._queues.get(key)) is None:
-            queue = self._queues[key] = TargetQueue(private=answer.reply.recipient is not None)
+            queue = self._queues[key] = TargetQueue(key, private=answer.reply.recipient is not None)
         answers, place = queue.answers, len(queue.answers)
         while not answer.copy and place and answers[place - 1].copy and not answers[place - 1].started:
             place -= 1
@@ -115,7 +114,7 @@ class Outbox:
     def _prepare(self, queue: TargetQueue, addressing: Addressing) -> bool:
         """Build the lines of a queue's first answer. False if it must wait."""
         answer = queue.answers[0]
-        if queue.retry_at > time.monotonic():
+        if queue.retry_at and queue.retry_at > time.monotonic():
             return False
         queue.retry_at = 0.0
         if queue.refusals or queue.refused or (target := addressing.target(answer.reply)) is None:
@@ -124,7 +123,7 @@ class Outbox:
             queue.retry_at = line_limit.next_at
             return False
         if target != answer.target:
-            if dropped := self._dropped.pop(_key(answer.reply), 0):
+            if dropped := self._dropped.pop(queue.addressee, 0):
                 answer.reply = _with_notice(answer.reply, dropped, _EXPIRED)
             if answer.copy and queue.skipped:
                 answer.reply, queue.skipped = _with_notice(answer.reply, queue.skipped, _SKIPPED), 0
@@ -137,14 +136,15 @@ class Outbox:
     def _advance(self, queue: TargetQueue, taken: list[str]) -> None:
         answer = queue.answers[0]
         if answer.unsent:
-            taken.append(answer.unsent.pop())
-            self._sent.append(SentLine(queue, answer, taken[-1]))
-            answer.unconfirmed += 1
+            taken.append(line := answer.unsent.pop())
+            self.confirmations.add(queue, answer, line)
             self._private_went_last = queue.private
             if line_limit := self._line_limits.get(answer.target):
                 line_limit.count_line()
         if not answer.unsent:
-            self._finish([queue.answers.popleft()])
+            queue.answers.popleft()
+            if not answer.unconfirmed:  # it had no lines
+                self._finish([answer])
             self._on_progress()
 
     def set_line_limit(self, channel: str, rule: tuple[int, float] | None) -> None:
@@ -163,46 +163,11 @@ class Outbox:
     def ready(self) -> bool:
         return bool(self._ready)
 
-    @property
-    def unconfirmed(self) -> bool:
-        return bool(self._sent or self._awaiting_pong)
-
     def wake(self) -> None:
         """Give the blocked queues the next turns, as they may be deliverable now."""
         self._ready.extendleft(reversed(self._blocked))
         self._blocked.clear()
         self._on_progress()
-
-    def on_ping(self) -> None:
-        self._awaiting_pong += self._sent
-        self._sent = []
-
-    def refused(self, is_target: Callable[[str], bool], refusal: SendRefusal) -> None:
-        """Note a refusal of some line before the next PONG. Which one is worked out then, unless all are refused."""
-        window = self._awaiting_pong or self._sent
-        if lines := [each for each in window if is_target(each.answer.target)]:
-            queue = lines[0].queue
-            queue.refusals.append(refusal)
-            if len(queue.refusals) == len(lines):
-                window[:] = [each for each in window if each not in lines]
-                self._settle(lines)
-
-    def on_pong(self) -> None:
-        answered, self._awaiting_pong = self._awaiting_pong, []
-        self._settle(answered)
-
-    def _settle(self, answered: list[SentLine]) -> None:
-        """Deal with lines that the server has either taken or refused."""
-        troubled = dict.fromkeys(each.queue for each in answered if each.queue.refusals or each.queue.refused)
-        for queue in troubled:
-            self._blame(queue, [each for each in answered if each.queue is queue])
-        for each in answered:
-            each.answer.unconfirmed -= 1
-            each.queue.was_blocked &= each.queue in troubled
-        self._finish(dict.fromkeys(each.answer for each in answered))
-        for queue in troubled:
-            if not any(each.queue is queue for each in self._sent):
-                self._send_again(queue)
 
     def _finish(self, answers: Iterable[Answer]) -> None:
         """Let go of those of the answers that have arrived whole."""
@@ -217,35 +182,8 @@ class Outbox:
         if done:
             self._on_done(done)
 
-    def _blame(self, queue: TargetQueue, lines: list[SentLine]) -> None:
-        """Match a queue's refusals to its lines. Where that cannot be done, a notice is safer than a repeat."""
-        refusals, queue.refusals = queue.refusals, []
-        places = refused_lines([each.line for each in lines], refusals) if refusals else []
-        if places is None:  # a line with nothing to leave out is reworded as the notice
-            lines[-1].line, places = split(lines[-1].line)[0], [len(lines) - 1]
-        for place, refusal in zip(places, refusals, strict=False):
-            queue.refused.append((lines[place], refusal))
-            lines[place].answer.unconfirmed += 1
-
-    def _send_again(self, queue: TargetQueue) -> None:
-        """Put a queue's refused lines back at its front, changed or delayed as their refusals call for."""
-        refused, queue.refused = queue.refused, []
-        blocked = None
-        for sent, refusal in reversed(refused):
-            answer, line = sent.answer, unformatted(sent.line)
-            answer.unconfirmed -= 1
-            if refusal.kind == "words":
-                if (other := reworded(sent.line, answer.reply.spans)) is None:
-                    self._finish([answer])
-                    continue
-                line = other
-            elif refusal.kind == "target" and not queue.private and line != sent.line:
-                queue.formatted = False  # some channels ban formatting
-            else:
-                line, blocked = sent.line, (answer.target, refusal)
-            if answer not in queue.answers:
-                queue.answers.appendleft(answer)
-            answer.unsent.append(line)
+    def _send_again(self, queue: TargetQueue, blocked: Block | None) -> None:
+        """Give a turn to a queue whose lines were refused: a later one if its target is blocked."""
         if blocked and queue.private and blocked[1].kind == "target":
             self._give_up(queue, blocked[1])
         elif blocked:
@@ -264,14 +202,7 @@ class Outbox:
 
     def requeue(self, is_target: Callable[[str], bool] = lambda _: True) -> None:
         """Queue again, whole, each answer that may not have arrived."""
-        refused = [sent for queue in self._queues.values() for sent, _ in queue.refused]
-        lines = refused + self._awaiting_pong + self._sent
-        queues = dict.fromkeys(each.queue for each in lines if is_target(each.answer.target))
-        for each in reversed(lines):
-            if each.queue in queues and each.answer not in each.queue.answers:
-                each.queue.answers.appendleft(each.answer)
-        for unconfirmed in (self._sent, self._awaiting_pong):
-            unconfirmed[:] = [each for each in unconfirmed if each.queue not in queues]
+        queues = self.confirmations.withdraw(self._queues.values(), is_target)
         for queue in self._queues.values():
             if queue in queues or (queue.answers and is_target(queue.answers[0].target)):
                 queue.refusals, queue.refused = [], []
@@ -288,7 +219,7 @@ class Outbox:
         """Give up on replies that have waited too long, and return how many for each room or recipient."""
         oldest = time.time() - EXPIRY_SECONDS
         expired: list[Answer] = []
-        in_flight = {each.queue for each in self._sent + self._awaiting_pong}
+        in_flight = self.confirmations.waiting_queues()
         for key, queue in list(self._queues.items()):
             if queue in in_flight:
                 continue

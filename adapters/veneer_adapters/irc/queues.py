@@ -2,27 +2,27 @@
 
 import time
 from collections import deque
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from veneer_adapters.irc.refusals import SendRefusal
 from veneer_macros.messages import OutboundMessage
 from veneer_macros.replies import Span
 
 
-@dataclass(eq=False, slots=True)
-class Answer:
+class Answer(Struct, eq=False):
     reply: OutboundMessage  # what is sent
     stored: list[OutboundMessage]  # what leaves the store once that and the rest have arrived
     copy: bool = False
     started: bool = False
-    rest: list[Span] = field(default_factory=list)
+    rest: list[Span] = []
     target: str = ""  # the channel or nick that its lines were built for; empty if they must be built again
-    unsent: list[str] = field(default_factory=list)  # last line first
+    unsent: list[str] = []  # last line first
     unconfirmed: int = 0  # lines
 
 
-@dataclass(eq=False, slots=True)
-class TargetQueue:
+class TargetQueue(Struct, eq=False):
+    addressee: str  # a room, or a private recipient
     private: bool
     answers: deque[Answer] = field(default_factory=deque)
     skipped: int = 0  # copies, until the notice is sent
@@ -31,12 +31,11 @@ class TargetQueue:
     was_blocked: bool = False  # its last try was refused too
     overtaken: bool = False  # since its last turn
     queued: bool = False  # among the ready or the blocked queues
-    refusals: list[SendRefusal] = field(default_factory=list)  # since the last PONG
-    refused: list[tuple["SentLine", SendRefusal]] = field(default_factory=list)  # until those behind are answered too
+    refusals: list[SendRefusal] = []  # since the last PONG
+    refused: list[tuple["SentLine", SendRefusal]] = []  # until those behind are answered too
 
 
-@dataclass(eq=False, slots=True)
-class SentLine:
+class SentLine(Struct, eq=False):
     queue: TargetQueue
     answer: Answer
     line: str

@@ -1,7 +1,7 @@
 """Writes to one connection at the pace that the network allows.
 
-A server handles a client's lines in order, so a PONG proves that it took every line before the PING. Servers that read
-slowly close a connection once too much is unread, so a paced sender bounds the bytes that no PONG has covered.
+It follows its lines with a PING, whose PONG confirms them. Servers that read slowly close a connection once too much is
+unread, so a paced sender bounds the bytes that no PONG has covered.
 """
 
 import asyncio
@@ -15,6 +15,7 @@ BURST = 4
 COSTS = {"JOIN": 2, "WHOIS": 2, "NICK": 4}  # in lines, as InspIRCd charges them
 PING_DELAY = 0.2  # lets one PING cover many replies
 MAX_UNCONFIRMED = 10  # paced lines, after which a PING no longer waits for a lull
+MAX_UNPINGED = 200  # lines, after which it waits for no timer either: their replies are held in memory and in the store
 MAX_UNREAD_BYTES = 900  # ircu allows 1,024, and PINGs and PONGs go on top; less at a pace below one line a second
 
 
@@ -48,7 +49,7 @@ class Sender:
     async def finish(self) -> None:
         """Send no more, and wait for the server to confirm what has gone, so that the next start repeats none of it."""
         self._addressing = None
-        if self._outbox.unconfirmed:
+        if self._outbox.confirmations.waiting_queues():
             confirmed = asyncio.Event()
             self._after_next_ping = [confirmed.set]
             self._ping_due, self._awaited_pong = True, ""
@@ -86,7 +87,7 @@ class Sender:
         if self._awaited_pong and self._awaited_pong in line.params:
             self._awaited_pong = ""
             self._unread_bytes -= self._bytes_before_ping
-            self._outbox.on_pong()
+            self._outbox.confirmations.on_pong()
             callbacks, self._after_pong = self._after_pong, []
             for callback in callbacks:
                 callback()
@@ -116,6 +117,7 @@ class Sender:
             lines += replies
             spent += len(replies)
         self._unconfirmed += len(lines) - pings
+        self._ping_due |= self._unconfirmed >= MAX_UNPINGED
         # A PING counts against the flood limit too, so leave a line for the next reply.
         can_spare = spent < allowed if self._full else not self._commands and spent + 1 < allowed
         if can_spare and (ping := self._ping()):
@@ -169,7 +171,7 @@ class Sender:
         self._awaited_pong = f"veneer{self._pings}"
         self._ping_due, self._unconfirmed, self._bytes_before_ping = False, 0, self._unread_bytes
         self._after_pong, self._after_next_ping = self._after_next_ping, []
-        self._outbox.on_ping()
+        self._outbox.confirmations.on_ping()
         return [f"PING :{self._awaited_pong}"]
 
 

@@ -98,7 +98,7 @@ class Session:
             handler(line)
         if not self.ready and self._login.complete:
             self._on_registered()
-        if line.command != "PRIVMSG" or not self._state.channel(line.params[0]):
+        if line.command != "PRIVMSG" or line.params[0][:1] not in self._isupport.channel_types:
             self.sender.retry_blocked()
 
     def _on_registered(self) -> None:
@@ -128,7 +128,7 @@ class Session:
             self._outbox.requeue(self._same_as(line.params[1]))
 
     def _refused(self, line: Line) -> None:
-        self._outbox.refused(self._same_as(line.params[1]), SendRefusal(line.command, line.params[-1]))
+        self._outbox.confirmations.refused(self._same_as(line.params[1]), SendRefusal(line.command, line.params[-1]))
 
     def _same_as(self, name: str) -> Callable[[str], bool]:
         fold = self._isupport.fold

@@ -91,12 +91,12 @@ class NetworkState:
 
     def upsert_user(self, nick: str, userhost: str, account: str | None) -> User:
         """Add or update the user who has a nick, from what the server has just said."""
-        user = self.user(nick)
+        user = self._users.get(key := self.isupport.fold(nick))
         if user and user.userhost != userhost and not user.channels:
             self.remove_user(user)
             user = None
         if user is None:
-            user = self._users[self.isupport.fold(nick)] = User(nick)
+            user = self._users[key] = User(nick)
             self._add_outside_user(user)
         if user.userhost != userhost or user.account != account:
             self.update_user(user, nick, userhost, account)

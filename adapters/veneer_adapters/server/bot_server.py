@@ -154,8 +154,9 @@ class BotServer(Server):
         if answered is None:  # the delivered replies cannot be deleted, so they stay in flight, not to be sent again
             return
         await self.outbox.send([each for _, answer in answered for each in answer.outbound])
-        unstored = (message for message, answer in answered if self._service.damage and _unstored(answer))
-        self._deliver(unstored_notices(unstored, DAMAGED, set()))
+        if self._service.damage:
+            unstored = (message for message, answer in answered if _unstored(answer))
+            self._deliver(unstored_notices(unstored, DAMAGED, set()))
         for each in delivered:
             self.outbox.in_flight.pop((each.session, each.serial), None)
         for message, answer in answered:

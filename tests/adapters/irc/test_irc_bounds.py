@@ -50,8 +50,8 @@ class Tavern:
 
     def hear(self, most=math.inf):
         lines = self.outbox.take(self.addressing, most)
-        self.outbox.on_ping()
-        self.outbox.on_pong()
+        self.outbox.confirmations.on_ping()
+        self.outbox.confirmations.on_pong()
         return [line.partition(" :")[2] for line in lines]
 
 

@@ -47,10 +47,10 @@ def test_a_pong_confirms_only_what_went_whole_before_its_ping(harness):
     harness.add("1")
     harness.add("2 3")
     harness.take(2)
-    harness.outbox.on_ping()
+    harness.outbox.confirmations.on_ping()
     harness.take()
     assert harness.finished == []
-    harness.outbox.on_pong()
+    harness.outbox.confirmations.on_pong()
     assert harness.finished == ["1"]
 
 
@@ -58,7 +58,7 @@ def test_a_lost_connection_repeats_what_was_not_confirmed_in_order(harness):
     for text in ("1", "2", "3 4"):
         harness.add(text)
     harness.take(1)
-    harness.outbox.on_ping()
+    harness.outbox.confirmations.on_ping()
     harness.take(2)
     harness.outbox.requeue()
     assert harness.take() == ["#a 1", "#a 2", "#a 3", "#a 4"]
