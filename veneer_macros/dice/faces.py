@@ -6,6 +6,7 @@ wrote must stay readable.
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 from msgspec import Struct
@@ -24,7 +25,7 @@ _FATE = {-1: "-", 0: "0", 1: "+"}
 _FATE_VALUES = {sign: value for value, sign in _FATE.items()}
 
 _NUMBER = r"-?\d{1,18}"
-_DIE = rf"~?({_NUMBER}|[-+])((?:![-+]\d{{1,18}})*)(…?)(?:→{_NUMBER})?(!?)(?: ?fails)?~?"
+_DIE = rf"~?({_NUMBER}|[-+])((?:![-+]\d{{1,18}})*)…?(?:→{_NUMBER})?(!?)(?: ?fails)?~?"
 _ONE_DIE = re.compile(_DIE)
 _BRACKETS = re.compile(r"“[^“”]*”|(?<= )\[([-+~\d][^\[\]]*)\]")  # a user's quoted words hold no dice
 _TERM = re.compile(r"(?:(?:(\d{1,9})|(?<![^\W\d]))d(F|\d{1,18})|(?<=\)))([a-z!<>=\d-]*)$")
@@ -90,36 +91,41 @@ def read_faces(text: str) -> list[Shown]:
 
 def _read_term(place: int, inside: str, number: str, size: str, notation: str) -> Shown | None:
     listed, cut, _ = inside.replace(" ", "").partition(",…")
-    dice, whole = [], not cut
+    dice, faces = [], []
     for each in listed.split(","):
         if not (die := _ONE_DIE.fullmatch(each)):
             return None
-        face = _FATE_VALUES[die[1]] if die[1] in _FATE_VALUES else int(die[1])
-        dice.append(ShownDie(face, list(map(int, die[2].split("!")[1:])) if die[2] else [], bool(die[4])))
-        whole &= not die[3]
-    faces = [die.face for die in dice]
+        dice.append(die)
+        faces.append(_FATE_VALUES[die[1]] if die[1] in _FATE_VALUES else int(die[1]))
     fate, d66 = size == "F", size == "66" and all(face // 10 in _D6 and face % 10 in _D6 for face in faces)
-    sides = 3 if fate else int(size or 0)
-
-    def as_given(faces: list[int]) -> list[int]:
-        if d66:
-            return [digit for face in faces for digit in divmod(face, 10)]
-        return [face + 2 for face in faces] if fate else faces
-
-    def fits(order: list[int]) -> bool:
-        source = ScriptedDice(as_given(order))
-        try:
-            rolled = evaluate(Dice(int(number), sides, modifiers, fate, d66), Roller(source))
-        except (SetupError, Refusal):
-            return False
-        return not source.left and [cast("Die", die).face for die in rolled.dice] == [die.face for die in dice]
-
+    sides, whole = 3 if fate else int(size or 0), not cut and "…" not in listed
     if "r" in notation or "!" in notation:
         modifiers = tuple(
             Modifier(cast("ModifierKind", kind), int(amount) if amount else None, comparison or "=")
             for kind, comparison, amount in _MODIFIER.findall(notation)
         )
-        faces = draw_order(
-            dice, modifiers, 1 if fate else sides, fits if number and sides and whole else lambda _order: True
-        )
-    return Shown(place, as_given(faces), 6 if d66 else sides, whole)
+        shown = [
+            ShownDie(face, list(map(int, die[2].split("!")[1:])), bool(die[3]))
+            for face, die in zip(faces, dice, strict=True)
+        ]
+        term = Dice(int(number), sides, modifiers, fate, d66) if number and sides and whole else None
+        faces = draw_order(shown, modifiers, 1 if fate else sides, partial(_fits, term, faces))
+    return Shown(place, _as_given(faces, fate, d66), 6 if d66 else sides, whole)
+
+
+def _as_given(faces: list[int], fate: bool, d66: bool) -> list[int]:
+    if d66:
+        return [digit for face in faces for digit in divmod(face, 10)]
+    return [face + 2 for face in faces] if fate else faces
+
+
+def _fits(term: Dice | None, shown: list[int], order: list[int]) -> bool:
+    """Whether rolling a term with faces in this order shows these dice. Any order fits a term that is not known."""
+    if term is None:
+        return True
+    source = ScriptedDice(_as_given(order, term.fate, term.d66))
+    try:
+        rolled = evaluate(term, Roller(source))
+    except (SetupError, Refusal):
+        return False
+    return not source.left and [cast("Die", die).face for die in rolled.dice] == shown

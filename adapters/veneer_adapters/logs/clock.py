@@ -6,6 +6,8 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec import Struct
+
 HOUR, DAY = 3600, 86_400
 _EPOCH = date(1970, 1, 1).toordinal()
 _YEAR = 2001  # of a log that names none
@@ -30,6 +32,10 @@ _ENGLISH = "january february march april may june july august september october 
 _MONTHS = {name[:length]: number for number, name in enumerate(_ENGLISH.split(), 1) for length in (3, 4, 9)}
 _WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day)?")
 _ORDERS = ("dmy", "mdy", "ymd")
+_SIXTY = {f":{number:02}": number for number in range(60)}
+_PAST_THE_HOUR = {
+    minutes + seconds: 60 * _SIXTY[minutes] + _SIXTY.get(seconds, 0) for minutes in _SIXTY for seconds in ("", *_SIXTY)
+}
 
 
 class _Date(NamedTuple):
@@ -38,52 +44,64 @@ class _Date(NamedTuple):
     day: int
 
 
-class _Stamp(NamedTuple):
+class _Hour(Struct, frozen=True):
+    """A stamp, but for its minutes and seconds."""
+
     date: str
-    seconds: int | None  # since midnight
+    start: int | None = None  # in seconds since midnight, if it has a time
     zone: int = 0  # seconds ahead of UTC
     twelve_hour: bool = False
+    before: str = "\n"  # the text up to its minutes, or else what no stamp starts with
+    after: str = ""
 
 
 class Clock:
-    """Follows one log's time. It must be given the stamps, and the dates of headings, in order."""
+    """Follows one log's time. It must be given the stamps, and the dates of headings, in order.
+
+    Most stamps differ from the last in their minutes and seconds alone, so the rest is parsed once an hour.
+    """
 
     def __init__(self) -> None:
         self._midnight = self._dated_midnight = UNDATED  # today's, and that of the last date given
         self._seconds: int | None = None
-        self._date = ""
+        self._date, self._hour = "", _Hour("")
         self._days: dict[str, date] = {}  # the last date, in each order that has fitted so far
         self._year_known = self._order_matters = False
 
     def read(self, stamp: str) -> float | None:
         """Return the time in Unix seconds. A date alone starts that day."""
-        if unix := _UNIX.fullmatch(stamp):
-            return float(unix[1])
-        day, seconds, zone, twelve_hour = _split(stamp)
-        readings = _readings(day)
-        if seconds is None and not readings:
-            return None
-        seconds = seconds or 0
-        if not (readings and self._days):
-            self._pass_midnight(seconds, twelve_hour)
-        if readings:
-            if day != self._date:
-                self._change_date(readings)
-            self._date, self._midnight = day, self._dated_midnight
-        self._seconds = seconds
-        return float(self._midnight + seconds - zone)
+        hour = self._hour
+        is_same_hour = stamp.startswith(hour.before) and stamp.endswith(hour.after)
+        past = _PAST_THE_HOUR.get(stamp[len(hour.before) : len(stamp) - len(hour.after)]) if is_same_hour else None
+        if past is None:
+            if unix := _UNIX.fullmatch(stamp):
+                return float(unix[1])
+            hour, past = _split(stamp)
+            if hour.start is None and not _readings(hour.date):
+                return None
+            self._change_hour(hour, past)
+        self._seconds = seconds = (hour.start or 0) + past
+        return float(self._midnight + seconds - hour.zone)
 
     def pass_over(self, stamps: list[str]) -> None:
         """Take in stamps whose own times are not wanted, reading only those that can show a new day."""
-        last = _split(stamps[-1])
-        if _readings(last.date):
-            if not self._order_matters:
-                return
-            steady = _split(stamps[0]).date == last.date
+        if self.read(stamps[0]) is None:
+            return
+        if _readings(self._hour.date):
+            steady = not self._order_matters or _split(stamps[-1])[0].date == self._date
         else:
-            steady = not last.twelve_hour and stamps == sorted(stamps)
-        for stamp in (stamps[0], stamps[-1]) if steady else stamps:
+            steady = not self._hour.twelve_hour and stamps == sorted(stamps)
+        for stamp in stamps[-1:] if steady else stamps:
             self.read(stamp)
+
+    def _change_hour(self, hour: _Hour, past: int) -> None:
+        self._hour, readings = hour, _readings(hour.date)
+        if not (readings and self._days):
+            self._pass_midnight((hour.start or 0) + past, hour.twelve_hour)
+        if readings:
+            if hour.date != self._date:
+                self._change_date(readings)
+            self._date, self._midnight = hour.date, self._dated_midnight
 
     def _pass_midnight(self, seconds: int, twelve_hour: bool) -> None:
         # A smaller step back is the end of summer time, or a bouncer that plays lines back.
@@ -121,17 +139,20 @@ def _in_year(reading: _Date, year: int) -> date:
     return date.fromordinal(date(min(year, 9000), reading.month, 1).toordinal() + reading.day - 1)
 
 
-@lru_cache(maxsize=2048)
-def _split(stamp: str) -> _Stamp:
+@lru_cache(maxsize=64)
+def _split(stamp: str) -> tuple[_Hour, int]:
+    """Return a stamp's hour, and the seconds past it."""
     for form in _TIMES:
         if time := form.search(stamp):
             break
     else:
-        return _Stamp(stamp, None)
+        return _Hour(stamp), 0
     day, afternoon = _around_the_time(f"{stamp[: time.start()]} {stamp[time.end() :]}")
     hour = int(time[1]) if afternoon is None else int(time[1]) % 12 + 12 * afternoon
     zone = int(f"{time['sign']}1") * (int(time["zone"]) * HOUR + int(time["zone_minutes"]) * 60) if time["sign"] else 0
-    return _Stamp(day, hour * HOUR + int(time[2]) * 60 + int(time[3] or 0), zone, afternoon is not None)
+    before, after = stamp[: time.end(1)], stamp[max(time.end(2), time.end(3)) :]
+    past = int(time[2]) * 60 + int(time[3] or 0)
+    return _Hour(day, hour * HOUR, zone, afternoon is not None, before, after), past
 
 
 @lru_cache(maxsize=64)

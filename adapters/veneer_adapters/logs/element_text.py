@@ -9,9 +9,9 @@ from veneer_macros.inbound import might_be_for_the_bot
 
 LONGEST_NAME = 256
 
-_ACTION_HEAD = r"\* [?-\U0010ffff!-=]{1,80}+ "
+_ACTION_HEAD = r"\* [^\0- ]{1,80}+ "
 # The rest may be an unreadable or a deleted message.
-_MESSAGE_HEAD = r"(?!\* )[;-\U0010ffff -9]{1,80}+: (?!\*\* |Message deleted)"
+_MESSAGE_HEAD = r"(?!\* )[^:\n]{1,80}+: (?!\*\* |Message deleted)"
 _STAMPED = re.compile(rf"\s*+(?P<stamp>{timestamps.ELEMENT}){timestamps.DASH}")
 _QUOTATION = re.compile(r'\A<@[^\s>]+(?: ".{0,35}")?>(?: |\Z)')  # a reply opens with the start of what it answers
 _DELETED = re.compile(r"Message deleted(?: by .+)?")

@@ -115,7 +115,7 @@ NEW_DATE = re.compile(
     r"(?:Day changed(?: to)? |Log (?:opened|closed) |(?=\w{3} \w{3} [ \d]?\d \d{4}\Z))(?P<date>.{6,80})"  # or eggdrop's
 )
 NOT_AN_EVENT = (
-    r"(?![(\s→:]|[ -~]{0,12}+[^\n -\U0010ffff]|is (?:now|already)|has |was kicked|change[ds] |Quit|are now|nick is"
+    r"(?![(\s→:]|[ -~]{0,12}+[\0-\t\x0b-\x1f]|is (?:now|already)|has |was kicked|change[ds] |Quit|are now|nick is"
     r"|talking |sets |gives |removes |kicked |(?:joined|left|quit) \(|No such)"
 )
 """A lookahead after a nick that rules out the events that start with one, with or without colour codes."""

@@ -35,8 +35,7 @@ Kind = TypeVar("Kind")
 _STAMPED = re.compile(rf"\s*+(?:(?P<stamp>{timestamps.IRC})(?P<gap>\s*+))?(?P<body>.*)")
 _TARGET = re.compile(r":[@+]?[#&]\S+\Z")  # irssi adds the room to a nick, outside the active window
 _TABBED = re.compile(rf"\s*+(?P<stamp>{timestamps.IRC})\t(?:(?P<prefix>[^\t]{{0,255}}+)\t|\*{{4}} )")
-# All but spaces, controls and `>`, which `re` scans faster as ranges.
-_NICK = r"[?-\U0010ffff!-=]{1,160}+"
+_NICK = r"[^\0- >]{1,160}+"
 _NICK_CHARACTER = re.compile(r"[\w\[\]\\`^{}|]")
 
 

@@ -65,20 +65,20 @@ class ProseCollector:
     def _runs_or_lines(self, steps: Sequence[Step]) -> Iterator[Step]:
         """Yield the steps, taking apart each run in which a line may have to be dropped, cut or given to another."""
         for step in steps:
-            texts = step.run.texts if step.run else None
-            fits = texts and all(texts) and max(map(len, texts)) <= limits.CHARACTERS.maximum
+            fits = step.run and max(map(len, step.run.texts)) <= limits.CHARACTERS.maximum
             yield from (step,) if fits and not (self._was_run_before or self._room.newcomers) else step.line_by_line()
 
     def _run(self, prose: Prose, speakers: Sequence[Member]) -> ChatRun:
-        times = []
+        times, read, last, now = [], self._clock.read, self._stamp, self._now
         for stamp in prose.stamps:
-            if stamp != self._stamp:
-                self._follow_time(stamp)
-            times.append(self._now)
+            if stamp != last and (at := read(last := stamp)) is not None:
+                now = at + self._ahead
+            times.append(now)
+        self._stamp, self._now = last, now
         authors, names = [each.identity for each in speakers], [each.name for each in speakers]
         return ChatRun(self._after, authors, names, prose.texts, times, list(prose.actions))
 
-    def _follow_time(self, stamp: str, at: float | None = None, dated: bool = False) -> None:
+    def _follow_time(self, stamp: str, at: float | None, dated: bool) -> None:
         """Prose that is read in bulk has only its stamp. The lines that have a time too show what day that means."""
         self._stamp = stamp
         read = None if dated else self._clock.read(stamp)

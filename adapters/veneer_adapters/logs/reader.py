@@ -159,14 +159,16 @@ class _TextLog:
         if entry is None and self._format.continues:
             yield from self._continue(number, text)
         elif entry or text.strip():
-            yield from self._finish_entry()
+            if self._lines:
+                yield from self._finish_entry()
             self._start_entry(entry)
             if not isinstance(entry, Line):
                 yield entry or Skipped(number, text)
-        if not whole and self._lines and isinstance(self._current, Line) and self._current.stamp:
-            yield CutOff(self._current.number)  # clients end every line
-        if not self._format.continues:
-            yield from self._finish_entry()
+        if self._lines and isinstance(self._current, Line):
+            if not whole and self._current.stamp:
+                yield CutOff(self._current.number)  # clients end every line
+            if not self._format.continues:
+                yield from self._finish_entry()
 
     def _detect_format(self, number: int, text: str) -> Entry | None:
         if not isinstance(self._format, _UnknownFormat):
