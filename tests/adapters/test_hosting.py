@@ -21,6 +21,8 @@ from tests.servers.postgres import PASSWORD
 from tests.servers.waiting import eventually, free_port
 from veneer_adapters.config import load_config
 
+STANDING_BY = "Waiting as its standby"  # the one word would also match a test's name, in the logged path of its store
+
 
 def config(server, name="net", nick="veneer", channel="#tavern", more=""):
     return irc_play.config(server.url, f'nick = "{nick}"', [channel], name=name) + LIMIT_LIFTED + more
@@ -71,7 +73,7 @@ def test_a_standby_keeps_off_the_network_and_then_takes_over(inspircd, bot, data
     first = bot(config(inspircd), database=database)
     ann.await_join("veneer")
     second = bot(config(inspircd, more=f"[monitoring]\nport = {port}"), database=database)
-    eventually(lambda: "standby" in second.log())
+    eventually(lambda: STANDING_BY in second.log())
     assert json.loads(fetch(port, "/health")[1]) == {"ok": True, "store": "up", "networks": {"net": "standby"}}
     assert ask(ann, "!new Asha lore 3").startswith("#1 ")
     assert sum(line.command == "JOIN" and line.nick != "ann" for line in ann.heard) == 1
@@ -89,13 +91,13 @@ def test_a_process_whose_lease_was_taken_leaves_and_stands_by(inspircd, bot, pos
     first = bot(config(inspircd), database=database)
     ann.await_join("veneer")
     second = bot(config(inspircd, nick="second"), database=database)
-    eventually(lambda: "standby" in second.log())
+    eventually(lambda: STANDING_BY in second.log())
     first.process.send_signal(signal.SIGSTOP)  # the server ends its silent connection
     ann.await_join("second")
     assert ask(ann, "!roll d6", nick="second").startswith("#1 ")
     first.process.send_signal(signal.SIGCONT)
     ann.expect("QUIT", where=lambda line: line.nick == "veneer")
-    eventually(lambda: "standby" in first.log())
+    eventually(lambda: STANDING_BY in first.log())
     assert ask(ann, "!roll d6", nick="second").startswith("#2 ")
 
 
@@ -104,7 +106,7 @@ def test_a_database_restart_leaves_the_network_with_its_holder_and_loses_nothing
     first = bot(config(inspircd), database=database)
     ann.await_join("veneer")
     second = bot(config(inspircd, nick="second"), database=database)
-    eventually(lambda: "standby" in second.log())
+    eventually(lambda: STANDING_BY in second.log())
     first.process.send_signal(signal.SIGSTOP)  # so that the standby is surely the first to come back
     name = database.rpartition("/")[2]
     postgres.run(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'")
