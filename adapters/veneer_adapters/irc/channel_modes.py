@@ -1,4 +1,8 @@
-"""Follows the channel modes that bear on speaking: a flood limit, and moderation that refuses nothing."""
+"""Follows the channel modes that bear on speaking: a flood limit, and moderation that refuses nothing.
+
+Under Solanum's +z, a line that +m, a quiet or a ban would block goes to the operators instead. The modes show +m.
+Only a line's echo shows that a quiet or ban applies (`Session` reads it), since the list of exemptions is hidden.
+"""
 
 import logging
 import re

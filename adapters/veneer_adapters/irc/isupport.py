@@ -41,7 +41,8 @@ class ISupport:
         self._prefix_modes, _, prefixes = effective["PREFIX"].removeprefix("(").partition(")")
         self._mode_of_prefix = dict(zip(prefixes, self._prefix_modes, strict=False))
         self.operator_modes = frozenset(self._prefix_modes[: self._prefix_modes.find("o") + 1])
-        lists, keys, limits, *_ = [*effective["CHANMODES"].split(","), "", ""]
+        lists, keys, limits, flags, *_ = [*effective["CHANMODES"].split(","), "", "", ""]
+        self.diverts_quieted = "q" in lists and "z" in flags  # other daemons give those letters other meanings
         always = self._prefix_modes + lists + keys
         self._takes_argument = {False: always, True: always + limits}
         self.channel_types = tuple(effective["CHANTYPES"])

@@ -34,6 +34,10 @@ class SendRefusal(NamedTuple):
         return "Let me write to you (if you have user mode +R, turn it off), and ask again."
 
 
+OPERATORS_ONLY = SendRefusal("404", "only its operators hear the bot")
+"""Stands for the refusal that a +z channel does not send."""
+
+
 def refused_lines(lines: Sequence[str], refusals: Sequence[SendRefusal]) -> list[int] | None:
     """Work out which of the lines sent to one target were refused. None if a filter hides which.
 

@@ -18,7 +18,7 @@ from veneer_adapters.irc.login import Login
 from veneer_adapters.irc.notes import Notes
 from veneer_adapters.irc.outbox import Outbox
 from veneer_adapters.irc.passwords import Passwords
-from veneer_adapters.irc.refusals import SEND_REFUSALS, SendRefusal
+from veneer_adapters.irc.refusals import OPERATORS_ONLY, SEND_REFUSALS, SendRefusal
 from veneer_adapters.irc.sender import Sender
 from veneer_adapters.irc.state import NetworkState
 from veneer_adapters.irc.tracking import Tracker
@@ -99,7 +99,13 @@ class Session:
         if not self.ready and self._login.complete:
             self._on_registered()
         if line.command != "PRIVMSG" or line.params[0][:1] not in self._isupport.channel_types:
+            self._check_echo(line)
             self.sender.retry_blocked()
+
+    def _check_echo(self, line: Line) -> None:
+        """Take a line of ours that reached only a channel's operators as refused."""
+        if line.command == "PRIVMSG" and line.params[0].startswith("@") and self._login.is_me(line.nick):
+            self._outbox.confirmations.refused(self._same_as(line.params[0][1:]), OPERATORS_ONLY)
 
     def _on_registered(self) -> None:
         self.ready = True
@@ -108,6 +114,8 @@ class Session:
             self._notes.set_offered_sasl()
         if bot_mode := self._isupport.tokens.get("BOT"):
             self.sender.command(f"MODE {self._login.nick} +{bot_mode}")
+        if self._isupport.diverts_quieted:  # not elsewhere, since echoes slow InspIRCd's answers down
+            self.sender.command("CAP REQ :echo-message")
         self._joiner.join_missing()
         self.sender.start(self.addressing)
 

@@ -108,6 +108,24 @@ def test_replies_wait_for_a_voice_where_only_operators_would_hear(start, caplog)
     eventually(lambda: ("#tavern", "kept") in server.said)
 
 
+def test_a_reply_that_a_quiet_diverts_to_the_operators_is_kept_until_everyone_hears_it(start, caplog):
+    quiets = ["$~a"]
+
+    def echo(line):
+        if line.command == "PRIVMSG" and ["REQ", "echo-message"] in server.got("CAP"):
+            return [f":veneer!v@host PRIVMSG {'@' if quiets else ''}#tavern :{line.params[1]}"]
+        return None
+
+    server, running = start(tokens="WHOX CHANMODES=eIbq,k,flj,mnz", rule=echo)
+    running.deliver("kept")
+    eventually(lambda: "cannot speak in #tavern: only its operators hear the bot" in caplog.text)
+    assert not running.finished
+    diverted = len(server.got("PRIVMSG"))
+    server.send(f":ann!u@host MODE #tavern -q {quiets.pop()}")
+    eventually(lambda: running.finished)
+    assert server.got("PRIVMSG")[diverted:] == [["#tavern", "kept"]]
+
+
 def test_npc_and_scene_lines_are_their_real_senders(start):
     server, running = start({"ignore": ["pest"]}, caps="account-tag", accounts={"ann": "annie", "pest": None})
     server.send(
