@@ -1,46 +1,90 @@
-"""Roll and render, beside the d20 package."""
+"""Roll and render, beside the d20 package. Each figure is the worst of several kinds of expression."""
 
 import random
+from functools import partial
 
 import d20
 
 import veneer_macros
-from tests.benchmarks.measure import ROUNDS, best_of, show
+from tests.benchmarks.measure import best_of, show
 
-COUNT = 4000
-SHAPES = (
-    "1d{sides}+{number}",
-    "{few}d{sides} + {number}",
-    "4d{sides}kh3",
-    "2d{sides}kl1-{number}",
-    "(1d{sides}+{number})*2-{few}d6",
-    "2d{sides}ro<3+{number}",
-    "{few}d{sides}[fire] + 1d8 + {number}",
+ROUNDS = 15
+COUNT = 500
+SIDES = (4, 6, 6, 8, 10, 12, 20, 20, 100)
+LABELS = ("fire", "cold", "slashing", "sneak attack")
+REPEATED = (
+    "d20",
+    "1d20+7",
+    "2d6 + 3",
+    "8d6",
+    "4d6kh3",
+    "2d20kh1+7",
+    "2d20kl1 - 1",
+    "2d6ro<3+4",
+    "4d6rr1kh3",
+    "3d6e6",
+    "8d6mi2",
+    "1d8[slashing] + 2d6[fire] + 4",
+    "(1d4+1)*2-1d6",
+    "((2d6+3)*2+1d4)/2",
+    "(1d20+5, 1d12+2)kh1",
 )
-USUAL = ("1d20+5", "2d6+3", "4d6kh3", "2d20kh1+7", "8d6", "(1d4+1)*2-1d6", "1d8[slashing] + 2d6 + 4")
 
 
-def fresh(seed):
-    """Both libraries cache what they parse, so each round has expressions of its own."""
-    pick = random.Random(seed)
-    return [
-        pick.choice(SHAPES).format(few=pick.randint(1, 6), sides=pick.randint(4, 99_999), number=pick.randint(1, 99))
-        for _ in range(COUNT)
-    ]
+def dice(pick):
+    count, sides = pick.randint(1, 6), pick.choice(SIDES)
+    keep = f"{pick.choice(('kh', 'kl'))}{pick.randint(1, count)}"
+    modifier = pick.choices(("", keep, "ro<3", "rr1", f"e{sides}", "mi2"), (10, 5, 1, 1, 1, 1))[0]
+    return f"{count}d{sides}{modifier}" + (f"[{pick.choice(LABELS)}]" if pick.random() < 0.15 else "")
 
 
-def compare(title, goal, rounds):
-    def rolling(roll):
-        def work(number):
-            for expression in rounds[number]:
-                str(roll(expression))
+def expression(pick, parentheses, space):
+    """A random expression that both libraries read, with that many pairs of parentheses."""
+    inside = [0] * pick.randint(2, 3)
+    for _ in range(parentheses):
+        inside[pick.randrange(len(inside))] += 1
+    text = ""
+    for place, pairs in enumerate(inside):
+        text += f"{space}{pick.choice('+++-')}{space}" if place else ""
+        if not pairs:
+            text += dice(pick) if not place or pick.random() < 0.5 else str(pick.randint(1, 30))
+        elif pick.random() < 0.15:
+            text += f"({expression(pick, pairs - 1, space)},{space}{dice(pick)})kh1"
+        else:
+            scale = pick.choice(("", f"{space}*{space}{pick.randint(2, 4)}", f"{space}/{space}2"))
+            text += f"({expression(pick, pairs - 1, space)}){scale}"
+    return text
 
-        return work
 
-    theirs, ours = best_of(rolling(d20.roll), rolling(veneer_macros.roll))
-    show(title, theirs / ours, goal, f"{ours / COUNT * 1e6:.1f} µs beside {theirs / COUNT * 1e6:.1f} µs")
+def fresh(parentheses, space):
+    """Both libraries cache what they parse, so no expression comes twice."""
+    pick, found = random.Random(f"{parentheses}{space}"), {}
+    while len(found) < ROUNDS * COUNT:
+        found[expression(pick, parentheses, space)] = None
+    texts = pick.sample(list(found), len(found))
+    return [texts[number::ROUNDS] for number in range(ROUNDS)]
+
+
+def roll_all(roll, rounds, number):
+    for text in rounds[number]:
+        str(roll(text))
+
+
+def compare(title, goal, kinds):
+    found = []
+    for kind, rounds in kinds.items():
+        rivals = (partial(roll_all, roll, rounds) for roll in (d20.roll, veneer_macros.roll))
+        theirs, ours = best_of(*rivals, rounds=ROUNDS)
+        found.append((theirs / ours, f"{kind}, {ours / COUNT * 1e6:.1f} µs beside {theirs / COUNT * 1e6:.1f} µs"))
+    (worst, detail), (best, _) = min(found), max(found)
+    show(title, worst, goal, f"the worst is {detail}; the best gives {best:.2f}")
 
 
 def main():
-    compare("Speed beside d20, fresh expressions", "2 or more", [fresh(seed) for seed in range(ROUNDS)])
-    compare("Speed beside d20, repeated expressions", "4 or more", [random.choices(USUAL, k=COUNT)] * ROUNDS)
+    shapes = {
+        f"{pairs} pairs of parentheses {'with' if space else 'without'} spaces": fresh(pairs, space)
+        for pairs in (0, 1, 2, 5)
+        for space in ("", " ")
+    }
+    compare("Speed beside d20, fresh expressions", "2.5 or more", shapes)
+    compare("Speed beside d20, a repeated expression", "5 or more", {each: [[each] * COUNT] * ROUNDS for each in REPEATED})
