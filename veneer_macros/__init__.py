@@ -3,8 +3,7 @@
 import operator
 from typing import TYPE_CHECKING
 
-from veneer_macros.dice.expression import RollRequest
-from veneer_macros.dice.result import Roll, check_request, roll_once
+from veneer_macros.dice.result import PlannedRoll, Roll, plan_roll
 from veneer_macros.dice.source import DiceSource, Roller, system_dice
 from veneer_macros.errors import Refusal, SetupError
 from veneer_macros.parser.calls import parse_call
@@ -19,19 +18,18 @@ __all__ = ["Bot", "Refusal", "Roll", "SetupError", "roll"]
 
 def roll(expression: str, faces: DiceSource = system_dice) -> Roll:
     """Roll dice notation. `faces` takes a die's sides and gives its face. Bad notation raises `Refusal`."""
-    return roll_once(_prepare(expression), Roller(faces), operator.ge)
+    return _prepare(expression).roll(Roller(faces), operator.ge)
 
 
 @cache_short_texts
-def _prepare(expression: str) -> RollRequest:
+def _prepare(expression: str) -> PlannedRoll:
     text = clean(expression).strip()
     if "#" in text and (call := parse_call(f"roll {text}")):
         text = call.rest
     request, *others = parse_rolls(text)
     if others or request.repeat is not None:
         raise Refusal("roll() gives one roll. Call it once for each.")
-    check_request(request)
-    return request
+    return plan_roll(request)
 
 
 def __getattr__(name: str) -> "type[Bot]":

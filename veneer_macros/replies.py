@@ -5,6 +5,7 @@ Users' text enters a reply through `quote` or `name` alone, so nothing that is t
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import Literal
 
 from veneer_macros.text import cache_short_texts, is_plain_name, one_line, shorten
@@ -17,6 +18,9 @@ BREAK: Span = ("break", "\n")
 SHORTEST_QUOTATION = 20  # that is worth showing cut
 
 _QUOTATION_MARKS = re.compile('["“”„‟″‶〝〞＂❝❞ʺˮ〃״˝🙶🙷]')
+_MARKED = re.compile("(“[^”]*”)|~([^~]*)~")
+_MARKED_STYLES: tuple[Style, ...] = ("plain", "quote", "dropped")  # of the pieces that it splits a text into
+_WHOLE_TERMS = re.compile(r".* [-+*/] ")
 _NICK = re.compile(r'(?a)[^\s:#"\x80-\U0010ffff]*[^\s:#".!?,\x80-\U0010ffff]')
 _LIKE_A_SENTENCE = re.compile(
     r",|(?: [^ ]+){5}| [-\u2010-\u2015]"
@@ -74,10 +78,12 @@ def joined(pieces: Iterable[Piece], separator: Piece = ", ") -> list[Span]:
 
 
 def abridged(reply: list[Span], most: int) -> list[Span]:
-    """The first line, cut at about `most` characters: between spans, or inside a quotation."""
+    """The first line, cut at about `most` characters: between spans or terms, or inside a quotation."""
     for place, (style, text) in enumerate(reply):
         if style == "quote" and len(text) > most > SHORTEST_QUOTATION:
             return spans(reply[:place], quote(text[1:-1], most - 2), " …" if reply[place + 1 :] else [])
+        if style == "plain" and len(text) > most and (terms := _WHOLE_TERMS.match(text, 0, most)):
+            return [*reply[:place], ("plain", f"{terms[0]}…")]
         most -= len(text)
         if style == "break" or (most < 0 and place):
             return [*reply[:place], ("plain", " …")]
@@ -87,3 +93,10 @@ def abridged(reply: list[Span], most: int) -> list[Span]:
 def plain(reply: Sequence[Span]) -> str:
     """The reply with no markup but tildes around dropped dice."""
     return "".join([f"~{text}~" if style == "dropped" else text for style, text in reply])
+
+
+def styled(text: str) -> list[Span]:
+    """The reverse of `plain`, for the text of dice: its only quotations and tildes are those of labels and drops."""
+    if "~" not in text and "“" not in text:
+        return [("plain", text)]
+    return [span for span in zip(cycle(_MARKED_STYLES), _MARKED.split(text)) if span[1]]

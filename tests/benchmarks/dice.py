@@ -28,6 +28,7 @@ REPEATED = (
     "(1d4+1)*2-1d6",
     "((2d6+3)*2+1d4)/2",
     "(1d20+5, 1d12+2)kh1",
+    "1d20+5>=15",
 )
 
 
@@ -87,4 +88,6 @@ def main():
         for space in ("", " ")
     }
     compare("Speed beside d20, fresh expressions", "2.5 or more", shapes)
-    compare("Speed beside d20, a repeated expression", "5 or more", {each: [[each] * COUNT] * ROUNDS for each in REPEATED})
+    compare(
+        "Speed beside d20, a repeated expression", "5 or more", {each: [[each] * COUNT] * ROUNDS for each in REPEATED}
+    )

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from veneer_macros import Refusal, roll
-from veneer_macros.dice.result import check_requests
+from veneer_macros.dice.result import plan_rolls
 from veneer_macros.dice.source import seeded_dice
 from veneer_macros.parser.calls import parse_call
 from veneer_macros.parser.rolls import parse_roll, parse_rolls
@@ -84,7 +84,7 @@ def test_every_hint_runs():
     pieces = [*MODIFIERS, *"!#;+()/", " ! ", " p", " fire", " 2nd", " adv", "d8", ">3", "r1", " t7"]
     for _ in range(1500):
         try:
-            check_requests(parse_rolls(chance.choice(starts) + "".join(chance.choices(pieces, k=chance.randint(1, 3)))))
+            plan_rolls(parse_rolls(chance.choice(starts) + "".join(chance.choices(pieces, k=chance.randint(1, 3)))))
         except Refusal as refusal:
             hints.add(refusal.example.removeprefix("secret "))
     hints -= {"", "help dice"}
@@ -92,7 +92,7 @@ def test_every_hint_runs():
     for hint in hints:
         call = parse_call(hint)
         assert call.name == "roll"
-        check_requests(call.rolls)
+        plan_rolls(call.rolls)
 
 
 @pytest.mark.parametrize("note", ["disarm the trap", "to hit", "dmg", "a sneak-attack!", "(Bob's)", "攻击", "for @bob"])

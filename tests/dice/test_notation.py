@@ -8,6 +8,7 @@ from veneer_macros import Refusal, roll
 from veneer_macros.dice.bounds import bounds_of
 from veneer_macros.dice.source import ScriptedDice, seeded_dice
 from veneer_macros.parser.rolls import parse_roll
+from veneer_macros.replies import abridged, plain
 
 
 def scripted(expression, faces):
@@ -187,3 +188,35 @@ def test_a_total_lies_within_its_survey(text, seed):
         total = roll(text, seeded_dice(seed)).total
         low, high, _ = bounds_of(parse_roll(text).expression)
         assert low <= total <= high
+
+
+@pytest.mark.parametrize(
+    ("expression", "most", "shown"),
+    [
+        ("((1+2+3)*4*5)[a]-6-7", 2, "((1 + 2 + … 1 more) * … 2 more) “a” - … 2 more = 107"),
+        ("1[a]+2+3", 3, "1 “a” + … 2 more = 6"),
+        ("1+(2+3+4)+5", 2, "1 + (2 + … 2 more) + … 1 more = 15"),
+        ("(1+1+1, 9, 8)kh1", 4, "(~1 + 1 + 1~, 9, … 1 more)kh1 = 9"),
+        ("9d1+6d1", 5, "9d1 [1, 1, 1, 1, 1, … 4 more] + … 1 more = 15"),
+    ],
+)
+def test_a_shortened_roll_counts_the_rest_of_each_chain(expression, most, shown):
+    assert plain(roll(expression).spans(most)) == shown
+
+
+def test_a_tilde_in_a_label_drops_nothing():
+    rolled = scripted("d4[~a~] + (d6[b~], 2d8kh1)kh1 vs 2[c]", [1, 2, 3, 4])
+    styled = [span for span in rolled.spans() if span[0] != "plain"]
+    assert styled == [
+        ("quote", "“~a~”"),
+        ("dropped", "1d6 [2] “b”"),
+        ("dropped", "3"),
+        ("total", "5"),
+        ("quote", "“c”"),
+        ("good", "success"),
+    ]
+    assert str(rolled) == plain(rolled.spans())
+
+
+def test_an_abridged_roll_keeps_its_first_terms():
+    assert plain(abridged(roll("d1+d1+d1+d1").spans(), 25)) == "1d1 [1] + 1d1 [1] + …"

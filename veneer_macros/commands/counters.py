@@ -10,7 +10,7 @@ from veneer_macros.commands.rebuilding import format_rebuilding
 from veneer_macros.dice.bounds import bounds_of
 from veneer_macros.dice.expression import Expression, Negative, Number
 from veneer_macros.dice.formatting import format_rolled
-from veneer_macros.dice.rolling import evaluate
+from veneer_macros.dice.planning import evaluate
 from veneer_macros.engine import permissions
 from veneer_macros.engine.command import command
 from veneer_macros.engine.context import Context

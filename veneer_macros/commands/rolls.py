@@ -4,7 +4,7 @@ from functools import partial
 
 from veneer_macros import limits
 from veneer_macros.dice.expression import Chain, Expression, Number, RollRequest, count_nodes
-from veneer_macros.dice.result import Roll, check_requests, format_repeats, roll_once
+from veneer_macros.dice.result import Roll, format_repeats, plan_rolls
 from veneer_macros.engine.command import command
 from veneer_macros.engine.context import Context
 from veneer_macros.engine.dry_run import DryRunResult, ask_odds
@@ -37,21 +37,21 @@ def roll(ctx: Context, args: Args) -> None:
             return ctx.game.check(ctx, args)
         if not (requests := _with_sheet_names(ctx, args)):
             raise
-        repeats, dice = check_requests(requests)
+        planned, dice = plan_rolls(requests)
     else:
-        repeats, dice = check_requests(requests) if args.bindings else args.call.roll_sizes
+        planned, dice = plan_rolls(requests) if args.bindings or args.labels else args.call.planned_rolls
     meets = partial(ctx.game.meets, ctx.settings)
     if ctx.mode.dry_run and not ctx.mode.in_macro:
         raise DryRunResult(RollQuestion(requests, args.call.rest, tie_wins=meets(0, 0)))
     ctx.roller.require(dice)
-    for place, times in enumerate(repeats):
-        if times > 1:
-            ctx.budget.spend((times - 1) * (2 * count_nodes(requests[place]) - 1))
-    for place, request in enumerate(requests):
-        throws = len(ctx.roller.throws)
+    for each in planned:
+        if each.times > 1:
+            ctx.budget.spend((each.times - 1) * (2 * count_nodes(each.request) - 1))
+    for each in planned:
+        request, throws = each.request, len(ctx.roller.throws)
         rolls: list[Roll] = []
-        while len(rolls) < repeats[place]:
-            rolls.append(roll_once(request, ctx.roller, meets))
+        while len(rolls) < each.times:
+            rolls.append(each.roll(ctx.roller, meets))
         ctx.entry.results += map(Roll.facts, rolls)
         if request.comparison == "vs":
             ctx.entry.reasons.append(f"A tie {'succeeds' if meets(0, 0) else 'fails'} in this room's game")

@@ -1,5 +1,8 @@
 """Works out an expression's bounds without rolling it, so that a certain error is refused before any die."""
 
+from collections.abc import Callable
+from operator import floordiv
+
 from veneer_macros import limits
 from veneer_macros.dice.expression import (
     EXPLOSIONS,
@@ -20,6 +23,7 @@ from veneer_macros.errors import Refusal
 from veneer_macros.replies import quote
 
 _LARGEST = limits.NUMBER.maximum
+_SMALLEST = -_LARGEST
 
 
 Bounds = tuple[int, int, int]
@@ -53,14 +57,14 @@ def _bounds(expression: Expression) -> Bounds:
         return _dice_bounds(expression)
     if type(expression) is Chain:
         return _chain_bounds(expression)
+    if type(expression) is Group:
+        return _group_bounds(expression)
+    if type(expression) is Labelled:
+        return _bounds(expression.inner)
     match expression:
         case Negative(inner):
             low, high, dice = _bounds(inner)
             return -high, -low, dice
-        case Labelled(inner):
-            return _bounds(inner)
-        case Group():
-            return _group_bounds(expression)
         case Count(variable) | Modified(variable):
             return _bounds(variable)
     assert isinstance(expression, Variable)
@@ -68,18 +72,19 @@ def _bounds(expression: Expression) -> Bounds:
 
 
 def _dice_bounds(term: Dice) -> Bounds:
-    fewest, most, dice = (term.count, term.count, 0) if isinstance(term.count, int) else _bounds(term.count)
-    smallest, largest, more = (term.sides, term.sides, 0) if isinstance(term.sides, int) else _bounds(term.sides)
+    count, sides = term.count, term.sides
+    fewest, most, dice = (count, count, 0) if isinstance(count, int) else _bounds(count)
+    smallest, largest, more = (sides, sides, 0) if isinstance(sides, int) else _bounds(sides)
     if smallest == largest:
         check_dice(term, most, largest)
     else:
         check_dice(Dice(1, 1), most, min(largest, max(smallest, 1)))
-    fewest = max(fewest, 0)
+    fewest = fewest if fewest > 0 else 0
     dice += more + fewest
     if term.d66:
         dice, fewest = dice + fewest, 11 * fewest
     if term.modifiers:
-        return -_LARGEST, _LARGEST, dice
+        return _SMALLEST, _LARGEST, dice
     return (-most, most, dice) if term.fate else (fewest, most * largest, dice)
 
 
@@ -92,32 +97,37 @@ def _chain_bounds(chain: Chain) -> Bounds:
             low, high = low + least, high + most
         elif sign == "-":
             low, high = low - most, high - least
+        elif sign == "*":
+            low, _, _, high = sorted((low * least, low * most, high * least, high * most))
         else:
-            if sign == "*":
-                corners = [low * least, low * most, high * least, high * most]
-            else:
-                corners = _quotients("floor", (low, high), least, most)
-            low, high = min(corners), max(corners)
-        if low < -_LARGEST or high > _LARGEST:
-            if low > _LARGEST or high < -_LARGEST:
+            low, high = _quotients(floordiv, low, high, least, most)
+        if low < _SMALLEST or high > _LARGEST:
+            if low > _LARGEST or high < _SMALLEST:
                 raise limits.NUMBER.refusal()
-            low, high = max(low, -_LARGEST), min(high, _LARGEST)
+            low, high = max(low, _SMALLEST), min(high, _LARGEST)
     return low, high, dice
 
 
-def _quotients(rounding: str, dividends: tuple[int, int], least: int, most: int) -> list[int]:
-    """Quotients among which are the lowest and the highest, for a divisor from `least` to `most`."""
-    if least == most == 0:
+def _quotients(divide: Callable[[int, int], int], low: int, high: int, least: int, most: int) -> tuple[int, int]:
+    """The lowest and the highest quotient, for a dividend from `low` to `high` and a divisor from `least` to `most`."""
+    found: list[int] = []
+    for divisor in (least, most, -1, 1):
+        if divisor and least <= divisor <= most:
+            found += divide(low, divisor), divide(high, divisor)
+    if not found:
         raise division_by_zero()
-    divisors = [end for end in (least, most, -1, 1) if end and least <= end <= most]
-    return [ROUNDINGS[rounding](dividend, divisor) for dividend in dividends for divisor in divisors]
+    found.sort()
+    return found[0], found[-1]
 
 
 def _group_bounds(group: Group) -> Bounds:
+    if len(group.items) == 1 and not (group.function or group.modifiers):
+        found = _bounds(group.items[0])
+        limits.NUMBER.check(max(found[0], -found[1]))
+        return found
     if group.function in ROUNDINGS:
         (low, high, drawn), (least, most, more) = map(_bounds, group.items)
-        corners = _quotients(group.function, (low, high), least, most)
-        return min(corners), max(corners), drawn + more
+        return *_quotients(ROUNDINGS[group.function], low, high, least, most), drawn + more
     lows, highs, dice = map(sorted, zip(*[_bounds(item) for item in group.items], strict=True))
     if group.function == "abs":
         return max(lows[0], -highs[0], 0), max(highs[0], -lows[0]), dice[0]

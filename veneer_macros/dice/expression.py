@@ -42,9 +42,11 @@ class Modifier(Struct, frozen=True, gc=False):
 
     def kept(self, count: int) -> slice:
         """The places that a keep or drop leaves among `count` values sorted from lowest to highest."""
-        number = min(self.number or 0, count)
-        staying = number if self.kind[0] == "k" else count - number
-        return slice(count - staying, count) if self.kind in ("kh", "dl") else slice(0, staying)
+        number = self.number or 0
+        others = count - number if count > number else 0
+        if self.kind == "kh":
+            return slice(others, count)
+        return slice(number, count) if self.kind == "dl" else slice(0, number if self.kind == "kl" else others)
 
     def successes(self, value: int) -> int:
         return self.picks(value, 0) - (self.failure is not None and self.failure.picks(value, 0))
@@ -54,7 +56,8 @@ class Modifier(Struct, frozen=True, gc=False):
         return face - (self.kind == "!p")
 
     def bounded(self, value: int) -> int:
-        return (max if self.kind == "mi" else min)(value, self.number or 0)
+        bound = self.number or 0
+        return bound if (value < bound if self.kind == "mi" else value > bound) else value
 
 
 class Number(Struct, frozen=True, gc=False):

@@ -1,6 +1,6 @@
 """Writes the faces of a roll in brackets, and reads them back from a reply in the order in which they were drawn.
 
-Every reply shows its dice through `format_faces`, so a log can be replayed by `read_faces`. What an earlier release
+Every reply shows its dice through `faces_text`, so a log can be replayed by `read_faces`. What an earlier release
 wrote must stay readable.
 """
 
@@ -11,12 +11,14 @@ from typing import cast
 
 from msgspec import Struct
 
+from veneer_macros import limits
 from veneer_macros.dice.draw_order import ShownDie, draw_order
 from veneer_macros.dice.expression import Dice, Modifier, ModifierKind
-from veneer_macros.dice.rolling import Die, evaluate
+from veneer_macros.dice.planning import evaluate
+from veneer_macros.dice.rolling import Die
 from veneer_macros.dice.source import Roller, ScriptedDice
 from veneer_macros.errors import Refusal, SetupError
-from veneer_macros.replies import Span
+from veneer_macros.replies import Span, styled
 
 ADDED_SHOWN = 4
 LONGEST_TERM = 200  # characters
@@ -33,36 +35,34 @@ _CHECK = re.compile(r" [-+]\d")  # what follows a check's d20, which is shown wi
 _MODIFIER = re.compile(rf"(![!p]?|r[or]?|[a-z]{{2}})([<>]=?)?({_NUMBER})?")
 
 
-def format_faces(
-    dice: Sequence[int] | Sequence[Die], before: str = "", fate: bool = False, most: int = 0
-) -> list[Span]:
-    """Show dice in brackets, after a text. Those past `most` are only counted."""
-    shown: Sequence[int | Die] = dice[:most] if most else dice
-    end = f", … {len(dice) - len(shown):,} more]" if len(shown) < len(dice) else "]"
-    if not (fate or (shown and isinstance(shown[0], Die))):
-        return [("plain", f"{before}{str(shown)[:-1]}{end}")]
-    line: list[Span] = []
-    text = f"{before}["
-    for place, die in enumerate(shown):
-        if place:
-            text += ", "
-        if not isinstance(die, Die):
-            text += _FATE[die]
-            continue
-        face = _FATE[die.face] if fate else str(die.face)
-        if die.added:
-            face += "".join([f"!{more:+}" for more in die.added[:ADDED_SHOWN]])
-            face += "…" if die.added[ADDED_SHOWN:] else ""
-        face += "" if die.face == die.total else f"→{die.total}"
-        face += "!" if die.exploded else ""
-        face += " fails" if die.failed else ""
-        if die.kept:
-            text += face
-        else:
-            line += (("plain", text), ("dropped", face))
-            text = ""
-    line.append(("plain", text + end))
+def format_faces(dice: Sequence[int] | Sequence[Die], before: str = "") -> list[Span]:
+    """Show dice in brackets, after a text."""
+    line = styled(faces_text(dice))
+    line[0] = ("plain", before + line[0][1])
     return line
+
+
+def faces_text(dice: Sequence[int] | Sequence[Die], fate: bool = False, most: int = limits.DICE.maximum) -> str:
+    """Dice in brackets, as plain text. Those past `most` are only counted."""
+    if len(dice) > most:
+        return f"{faces_text(dice[:most], fate)[:-1]}, … {len(dice) - most:,} more]"
+    shown = []
+    for die in dice:
+        if isinstance(die, int):
+            shown.append(_FATE[die] if fate else f"{die}")
+            continue
+        text = _FATE[die.face] if fate else f"{die.face}"
+        if die.added:
+            text += "".join([f"!{more:+}" for more in die.added[:ADDED_SHOWN]])
+            text += "…" if die.added[ADDED_SHOWN:] else ""
+        if die.face != die.total:
+            text += f"→{die.total}"
+        if die.exploded:
+            text += "!"
+        if die.failed:
+            text += " fails"
+        shown.append(text if die.kept else f"~{text}~")
+    return f"[{', '.join(shown)}]"
 
 
 class Shown(Struct):

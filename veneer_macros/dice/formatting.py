@@ -1,23 +1,19 @@
-"""Formats a rolled tree as spans. A big roll is shortened; the caller adds the total, which always shows."""
+"""Formats what was rolled. A big roll is shortened; the caller adds the total, which always shows."""
 
-from functools import lru_cache
-
-from veneer_macros.dice.expression import ROUNDINGS, Chain, Dice, Group, Labelled, Modifier, Negative, Number
-from veneer_macros.dice.faces import format_faces
-from veneer_macros.dice.rolling import Rolled
+from veneer_macros.dice.expression import ROUNDINGS, Chain, Dice, Group, Number
+from veneer_macros.dice.faces import faces_text
+from veneer_macros.dice.rolling import ArithmeticPlan, DicePlan, ListPlan, Rolled
 from veneer_macros.dice.source import Throw
-from veneer_macros.replies import Span, label, plain
+from veneer_macros.replies import Span, styled
 
 BRIEF = 30
 FULL = 200
-_SIGNS: dict[str, Span] = {sign: ("plain", ", " if sign == "," else f" {sign} ") for sign in "+-*/,"}
+FEWEST_FACES = 4  # that a term shows, however little room is left
 
 
 def format_rolled(rolled: Rolled, most: int = BRIEF) -> list[Span]:
     """Show about `most` dice and terms."""
-    line: list[Span] = []
-    _format(rolled, line, most)
-    return line
+    return styled(rolled_text(rolled, most)[0])
 
 
 def format_throws(throws: list[Throw], most: int = BRIEF) -> str:
@@ -25,68 +21,61 @@ def format_throws(throws: list[Throw], most: int = BRIEF) -> str:
     shown, room = [], most
     for sides, faces in throws:
         if room > 0:
-            shown.append(plain(format_faces(faces[:room], f"d{sides} ")))
+            shown.append(f"d{sides} {faces_text(faces[:room])}")
         room -= len(faces)
     return ", ".join(shown) + (f", and {-room:,} more" if room < 0 else "")
 
 
-def _format(rolled: Rolled, line: list[Span], room: int) -> int:
-    """Append to `line`, and return how much room is left."""
-    node = rolled.expression
-    kind = type(node)
-    if kind is Number:
-        line.append(("plain", str(rolled.total)))
-        return room - 1
-    if kind is Dice:
-        return _format_dice(rolled, line, room)
-    if kind is Negative:
-        line.append(("plain", "-"))
-        return _format(rolled.parts[0], line, room)
-    if kind is Labelled:
-        room = _format(rolled.parts[0], line, room)
-        line += (("plain", " "), label(node.label))
-        return room - 2
-    if kind is Group:
-        line.append(("plain", f"{node.function}("))
-    for place, part in enumerate(rolled.parts):
-        if place:
-            sign = node.operators[place - 1] if kind is Chain else "/" if node.function in ROUNDINGS else ","
-            line.append(_SIGNS[sign])
-            if room <= 0:
-                line.append(("plain", f"… {len(rolled.parts) - place:,} more"))
-                break
-        if part.kept:
-            room = _format(part, line, room)
+def rolled_text(rolled: Rolled, room: int) -> tuple[str, int]:
+    """The roll as plain text, and the room that is left after its dice and terms."""
+    plan = rolled.plan
+    if type(plan) is DicePlan:
+        sizes, count = "", len(rolled.dice)
+        if rolled.parts:
+            sizes, room = _sizes_text(plan.expression, rolled.parts[0], rolled.parts[1], room)
+        most = room if room > FEWEST_FACES else FEWEST_FACES
+        text = f"{sizes}{plan.notation} {faces_text(rolled.dice, plan.expression.fate, most)}"
+        return text, room - 1 - (count if count < most else most)
+    if type(plan) is not ArithmeticPlan:
+        return _list_text(plan, rolled, room) if type(plan) is ListPlan else (f"{rolled.total}", room - 1)
+    text, is_counted = plan.opening, False
+    for step in plan.steps:
+        if room <= 0 and step.sign:  # the rest of each chain is only counted
+            text += step.closing if is_counted else f"{step.sign}… {step.left:,} more{step.closing}"
+            is_counted = step.left > 1
+        elif step.fixed:
+            text, room = f"{text}{step.sign}{step.fixed.total}{step.closing}", room - 1 - step.label_room
         else:
-            line.append(("dropped", plain(format_rolled(part, room)).replace("~", "")))
-            room -= max(len(part.dice), len(part.parts), 1)
-    if kind is Group:
-        line.append(("plain", f"){_notation(node.modifiers)}"))
-    return room
+            shown, room = rolled_text(rolled.parts[step.place], room)
+            text, room = f"{text}{step.sign}{shown}{step.closing}", room - step.label_room
+    return text, room
 
 
-def _format_dice(rolled: Rolled, line: list[Span], room: int) -> int:
-    term: Dice = rolled.expression
-    suffix = _notation(term.modifiers) if term.modifiers else ""
-    if rolled.parts:
-        room = _format(rolled.parts[0], line, room)
-        line.append(("plain", "dF" if term.fate else "d"))
-        if rolled.parts[1].expression == Number(66) and not term.d66:  # a macro's value
-            line.append(("plain", "(66)"))
-        elif not term.fate:
-            room = _format(rolled.parts[1], line, room)
-        text = f"{suffix} "
-    else:
-        text = f"{term.count}d{'F' if term.fate else term.sides}{suffix} "
-    most = room if room > 4 else 4
-    line += format_faces(rolled.dice, text, term.fate, most)
-    return room - min(len(rolled.dice), most) - 1
+def _sizes_text(term: Dice, count: Rolled, sides: Rolled, room: int) -> tuple[str, int]:
+    text, room = rolled_text(count, room)
+    if term.fate:
+        return f"{text}dF", room
+    if sides.expression == Number(66) and not term.d66:  # a macro's value
+        return f"{text}d(66)", room
+    shown, room = rolled_text(sides, room)
+    return f"{text}d{shown}", room
 
 
-@lru_cache(maxsize=256)
-def _notation(modifiers: tuple[Modifier, ...]) -> str:
-    return "".join(
-        f"{each.kind}{'' if each.comparison == '=' else each.comparison}{'' if each.number is None else each.number}"
-        + (_notation((each.failure,)) if each.failure else "")
-        for each in modifiers
-    )
+def _list_text(plan: ListPlan, rolled: Rolled, room: int) -> tuple[str, int]:
+    function = plan.expression.function
+    items: list[str] = []
+    for part in rolled.parts:
+        if room <= 0 and items:
+            items.append(f"… {len(rolled.parts) - len(items):,} more")
+            break
+        shown, left = rolled_text(part, room)
+        items.append(shown if part.kept else f"~{shown.replace('~', '')}~")
+        room = left if part.kept else room - _dropped_size(part)
+    return f"{function}({(' / ' if function in ROUNDINGS else ', ').join(items)}){plan.notation}", room
+
+
+def _dropped_size(rolled: Rolled) -> int:
+    expression = rolled.plan.expression
+    if type(expression) is Dice:
+        return max(len(rolled.dice), len(rolled.parts), 1)
+    return len(expression.items) if type(expression) is Chain or type(expression) is Group else 1

@@ -1,18 +1,18 @@
 """A whole `!roll`: its repeats and its comparison."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from msgspec import Struct
 
 from veneer_macros import limits
 from veneer_macros.dice.bounds import bounds_of
-from veneer_macros.dice.expression import COMPARISONS, Dice, RollRequest
-from veneer_macros.dice.formatting import BRIEF, format_rolled
-from veneer_macros.dice.rolling import Rolled, evaluate
+from veneer_macros.dice.expression import COMPARISONS, RollRequest
+from veneer_macros.dice.formatting import BRIEF, rolled_text
+from veneer_macros.dice.planning import plan_of
+from veneer_macros.dice.rolling import DicePlan, Plan, Rolled
 from veneer_macros.dice.source import Roller
 from veneer_macros.errors import Refusal
-from veneer_macros.replies import Span, plain, verdict
+from veneer_macros.replies import Span, styled, verdict
 
 Meets = Callable[[int, int], bool]
 """Whether a total succeeds against a DC."""
@@ -36,15 +36,21 @@ class Roll(Struct, gc=False):
     _natural: int | None = None
 
     def spans(self, most: int = BRIEF) -> list[Span]:
-        line = format_rolled(self.rolled, most)
+        line = styled(rolled_text(self.rolled, most)[0])
         line += (("plain", " = "), ("total", str(self.total)))
         if self.target is not None:
-            line.append(("plain", f" {self.comparison} "))
-            line += format_rolled(self.target, most)
-            if self.target.parts or self.target.dice:
-                line.append(("plain", f" = {self.target.total}"))
-            line += (("plain", ": "), verdict(bool(self.success)))
+            line += (*styled(self._against(self.target, most)), verdict(bool(self.success)))
         return line
+
+    def __str__(self) -> str:
+        text = f"{rolled_text(self.rolled, BRIEF)[0]} = {self.total}"
+        return (
+            text if self.target is None else text + self._against(self.target, BRIEF) + verdict(bool(self.success))[1]
+        )
+
+    def _against(self, target: Rolled, most: int) -> str:
+        worked_out = f" = {target.total}" if target.parts or target.dice else ""
+        return f" {self.comparison} {rolled_text(target, most)[0]}{worked_out}: "
 
     def facts(self) -> dict[str, int | float | str]:
         if self.target is None:
@@ -56,8 +62,7 @@ class Roll(Struct, gc=False):
         if self._kept is None:
             dice: list[int] = []
             for term in _terms(self.rolled):
-                drawn: Sequence[Any] = term.dice
-                dice += [die.total for die in drawn if die.kept] if term.expression.modifiers else drawn
+                dice += [die.total for die in term.dice if die.kept] if term.plan.expression.modifiers else term.dice
             dice.sort(reverse=True)
             self._kept = dice
         return self._kept
@@ -69,16 +74,12 @@ class Roll(Struct, gc=False):
             self._natural = _natural(terms[0]) if terms else 0
         return self._natural
 
-    def __str__(self) -> str:
-        return plain(self.spans())
-
 
 def _natural(term: Rolled) -> int:
-    if not term.expression.modifiers:
+    if not term.plan.expression.modifiers:
         return term.total
-    dice: Sequence[Any] = term.dice
     total, brought_in = 0, False
-    for die in dice:
+    for die in term.dice:
         if die.kept and not brought_in:
             total += die.face
         brought_in = die.exploded
@@ -87,49 +88,60 @@ def _natural(term: Rolled) -> int:
 
 def _terms(rolled: Rolled) -> list[Rolled]:
     """The kept terms that are dice, from left to right."""
-    if type(rolled.expression) is Dice:
+    if type(rolled.plan) is DicePlan:
         return [rolled]
     terms = []
     for part in rolled.parts:
-        if part.kept and type(part.expression) is Dice:
+        if part.kept and type(part.plan) is DicePlan:
             terms.append(part)
         elif part.kept and part.parts:
             terms += _terms(part)
     return terms
 
 
-def check_request(request: RollRequest) -> tuple[int, int]:
-    """Refuse what is sure to fail; return how many rolls are wanted, and the fewest dice that they draw."""
-    dice = bounds_of(request.expression)[2] + (0 if request.target is None else bounds_of(request.target)[2])
-    if request.repeat is None:
-        return 1, dice
-    low, high, repeat_dice = bounds_of(request.repeat)
-    if repeat_dice or low < 1:
-        raise Refusal("The number of repeats must be a plain number from 1 up.", example="roll 6x 4d6kh3")
-    limits.DICE.check(high * dice)
-    limits.REPEATS.check(high)
-    return high, high * dice
+class PlannedRoll(Struct, gc=False):
+    """A request that has been checked, and is ready to be rolled."""
+
+    request: RollRequest
+    times: int
+    dice: int  # the fewest that it draws, in all its repeats
+    plan: Plan
+    target: Plan | None
+
+    def roll(self, roller: Roller, meets: Meets) -> Roll:
+        """Roll it once."""
+        rolled = self.plan.roll(roller)
+        if self.target is None:
+            return Roll(rolled.total, rolled)
+        target, comparison = self.target.roll(roller), self.request.comparison
+        success = COMPARISONS.get(comparison, meets)(rolled.total, target.total)
+        return Roll(rolled.total, rolled, comparison, target, success)
 
 
-def check_requests(requests: Sequence[RollRequest]) -> tuple[list[int], int]:
-    """Check the rolls of one command; return how often each is wanted, and the fewest dice that they all draw."""
-    repeats, dice = [], 0
+def plan_roll(request: RollRequest) -> PlannedRoll:
+    """Refuse what is sure to fail, and plan anything else."""
+    times, target = 1, request.target
+    dice = bounds_of(request.expression)[2] + (0 if target is None else bounds_of(target)[2])
+    if request.repeat is not None:
+        fewest, times, repeat_dice = bounds_of(request.repeat)
+        if repeat_dice or fewest < 1:
+            raise Refusal("The number of repeats must be a plain number from 1 up.", example="roll 6x 4d6kh3")
+        limits.DICE.check(times * dice)
+        limits.REPEATS.check(times)
+    return PlannedRoll(
+        request, times, times * dice, plan_of(request.expression), None if target is None else plan_of(target)
+    )
+
+
+def plan_rolls(requests: Sequence[RollRequest]) -> tuple[list[PlannedRoll], int]:
+    """Plan the rolls of one command, and return the fewest dice that they all draw."""
+    planned, times, dice = [], 0, 0
     for request in requests:
-        times, fewest = check_request(request)
-        repeats.append(times)
-        dice += fewest
+        planned.append(each := plan_roll(request))
+        times, dice = times + each.times, dice + each.dice
     limits.DICE.check(dice)
-    limits.REPEATS.check(sum(repeats))
-    return repeats, dice
-
-
-def roll_once(request: RollRequest, roller: Roller, meets: Meets) -> Roll:
-    rolled = evaluate(request.expression, roller)
-    if request.target is None:
-        return Roll(rolled.total, rolled)
-    target = evaluate(request.target, roller)
-    success = COMPARISONS.get(request.comparison, meets)(rolled.total, target.total)
-    return Roll(rolled.total, rolled, request.comparison, target, success)
+    limits.REPEATS.check(times)
+    return planned, dice
 
 
 def format_repeats(rolls: list[Roll], most: int = BRIEF) -> list[Span]:

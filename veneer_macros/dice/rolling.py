@@ -1,28 +1,31 @@
-"""Rolls a checked expression. Faces are drawn left to right: a term's dice, then its re-rolls and explosions."""
+"""Rolls plans, which are expressions laid out for rolling and showing.
+
+Faces are drawn left to right: a term's dice, then its re-rolls and explosions.
+"""
 
 from collections.abc import Callable, Sequence
-from operator import attrgetter
-from typing import Any, TypeVar
+from operator import add, attrgetter, floordiv, mul, sub
+from typing import Any, TypeAlias, TypeVar
 
 from msgspec import Struct
 
 from veneer_macros import limits
 from veneer_macros.dice.bounds import check_dice
 from veneer_macros.dice.expression import (
+    COMPARISONS,
     KEEPS,
-    Chain,
     Dice,
     Expression,
     Group,
-    Labelled,
     Modifier,
-    Negative,
     Number,
     division_by_zero,
 )
 from veneer_macros.dice.source import Roller
 
+OPERATIONS: dict[str, Callable[[int, int], int]] = {"+": add, "-": sub, "*": mul, "/": floordiv}
 _LARGEST = limits.NUMBER.maximum
+_SMALLEST = -_LARGEST
 _by_total = attrgetter("total")
 
 
@@ -32,89 +35,133 @@ class Die(Struct, gc=False):
     kept: bool = True
     exploded: bool = False
     failed: bool = False  # it takes a success away
-    added: Sequence[int] = ()  # the faces that `!!` added to it
+    added: list[int] | None = None  # the faces that `!!` added to it
 
 
 class Rolled(Struct, gc=False):
-    expression: Any  # the node that was rolled; its type says which of the other fields are in use
+    plan: Any  # its type says which of the other fields are in use
     total: int
-    parts: Sequence["Rolled"] = ()  # for dice, their count and sides if either was computed
-    dice: Sequence[int] | Sequence[Die] = ()  # bare faces unless the term has modifiers
+    parts: Sequence["Rolled"] = ()  # one for each step or item; for dice, their count and sides if either was computed
+    dice: Sequence[Any] = ()  # bare faces, or a `Die` each if the term has modifiers
     kept: bool = True
+
+    @property
+    def expression(self) -> Expression:
+        return self.plan.expression  # type: ignore[no-any-return]
 
 
 Keepable = TypeVar("Keepable", Die, Rolled)
 
 
-def evaluate(expression: Expression, roller: Roller) -> Rolled:
-    return _ROLLERS[type(expression)](expression, roller)
+class NumberPlan(Struct, gc=False):
+    expression: Number
+
+    def roll(self, _roller: Roller) -> Rolled:
+        return Rolled(self, self.expression.value)
+
+
+class DicePlan(Struct, gc=False):
+    expression: Dice
+    notation: str  # what follows the sizes if they are computed, and otherwise all of it
+    sizes: "Sequence[Plan]" = ()  # its count and sides, if either is computed
+
+    def roll(self, roller: Roller) -> Rolled:
+        term = self.expression
+        count: Any = term.count
+        sides: Any = term.sides
+        parts: Sequence[Rolled] = ()
+        if self.sizes:
+            parts = self.sizes[0].roll(roller), self.sizes[1].roll(roller)
+            count, sides = parts[0].total, parts[1].total
+            check_dice(term, count, sides)
+        faces = _draw(term, sides, count, roller) if term.fate or term.d66 else roller.draw(sides, count)
+        if not term.modifiers:
+            return Rolled(self, sum(faces), parts, faces)
+        dice = []
+        for face in faces:
+            dice.append(Die(face, face))
+        for modifier in term.modifiers:
+            if modifier.kind in KEEPS:
+                _keep(dice, modifier)
+            elif modifier.kind in ("mi", "ma"):
+                for die in dice:
+                    if die.kept:
+                        die.total = modifier.bounded(die.total)
+            elif modifier.kind == "cs":
+                return Rolled(self, _count_successes(dice, modifier), parts, dice)
+            else:
+                dice = _roll_again(dice, modifier, term, sides, roller)
+        total = 0
+        for die in dice:
+            if die.kept:
+                total += die.total
+        if not _SMALLEST <= total <= _LARGEST:
+            raise limits.NUMBER.refusal()
+        return Rolled(self, total, parts, dice)
+
+
+class Step(Struct, gc=False):
+    """One operand of a calculation."""
+
+    operation: Callable[[int, int], int]
+    plan: "Plan"
+    fixed: Rolled | None  # what a plain number always rolls
+    place: int = 0
+    sign: str = ""  # as it is shown
+    left: int = 1  # the operands of its chain, from this one on
+    closing: str = ""  # the parentheses and labels that end after it
+    label_room: int = 0  # how many dice and terms those labels count as, when a roll is shortened
+
+
+class ArithmeticPlan(Struct, gc=False):
+    """Steps that work on one running total, from 0. So `(1d4 + 1) * 2` is three steps, and no tree."""
+
+    expression: Expression
+    steps: list[Step]
+    opening: str = ""
+
+    def roll(self, roller: Roller) -> Rolled:
+        total, parts = 0, []
+        for step in self.steps:
+            part = step.fixed or step.plan.roll(roller)
+            parts.append(part)
+            try:
+                total = step.operation(total, part.total)
+            except ZeroDivisionError:
+                raise division_by_zero() from None
+            if not _SMALLEST <= total <= _LARGEST:
+                raise limits.NUMBER.refusal()
+        return Rolled(self, total, parts)
+
+
+class ListPlan(Struct, gc=False):
+    """Parentheses with a function before them or keeps after."""
+
+    expression: Group
+    items: "list[Plan]"
+    notation: str  # of its keeps
+
+    def roll(self, roller: Roller) -> Rolled:
+        parts = [item.roll(roller) for item in self.items]
+        for keep in self.expression.modifiers:
+            _keep(parts, keep)
+        total = self.expression.total([part.total for part in parts if part.kept])
+        if not _SMALLEST <= total <= _LARGEST:
+            raise limits.NUMBER.refusal()
+        return Rolled(self, total, parts)
+
+
+Plan: TypeAlias = NumberPlan | DicePlan | ArithmeticPlan | ListPlan
 
 
 def combine(left: int, sign: str, right: int) -> int:
-    if sign == "+":
-        left += right
-    elif sign == "-":
-        left -= right
-    elif sign == "*":
-        left *= right
-    elif right:
-        left //= right
-    else:
-        raise division_by_zero()
-    if not -_LARGEST <= left <= _LARGEST:
+    try:
+        total = OPERATIONS[sign](left, right)
+    except ZeroDivisionError:
+        raise division_by_zero() from None
+    if not _SMALLEST <= total <= _LARGEST:
         raise limits.NUMBER.refusal()
-    return left
-
-
-def _roll_chain(chain: Chain, roller: Roller) -> Rolled:
-    parts: list[Rolled] = []
-    total = 0
-    for item in chain.items:
-        part = Rolled(item, item.value) if type(item) is Number else _ROLLERS[type(item)](item, roller)
-        total = combine(total, chain.operators[len(parts) - 1], part.total) if parts else part.total
-        parts.append(part)
-    return Rolled(chain, total, parts)
-
-
-def _roll_wrapped(wrapper: Negative | Labelled, roller: Roller) -> Rolled:
-    inner = evaluate(wrapper.inner, roller)
-    return Rolled(wrapper, -inner.total if type(wrapper) is Negative else inner.total, (inner,))
-
-
-def _roll_group(group: Group, roller: Roller) -> Rolled:
-    live = parts = [evaluate(item, roller) for item in group.items]
-    for keep in group.modifiers:
-        live = _keep(live, keep)
-    total = group.total([part.total for part in live])
-    limits.NUMBER.check(abs(total))
-    return Rolled(group, total, parts)
-
-
-def _roll_dice(term: Dice, roller: Roller) -> Rolled:
-    count, sides = term.count, term.sides
-    parts: Sequence[Rolled] = ()
-    if not (type(count) is int and type(sides) is int):
-        parts = [evaluate(Number(size) if isinstance(size, int) else size, roller) for size in (count, sides)]
-        count, sides = parts[0].total, parts[1].total
-        check_dice(term, count, sides)
-    faces = _draw(term, sides, count, roller)
-    if not term.modifiers:
-        return Rolled(term, sum(faces), parts, faces)
-    live = dice = [Die(face, face) for face in faces]
-    for modifier in term.modifiers:
-        if modifier.kind in KEEPS:
-            live = _keep(live, modifier)
-        elif modifier.kind in ("mi", "ma"):
-            for die in live:
-                die.total = modifier.bounded(die.total)
-        elif modifier.kind == "cs":
-            return Rolled(term, _count_successes(live, modifier), parts, dice)
-        else:
-            dice = _roll_again(dice, modifier, term, sides, roller)
-            live = [die for die in dice if die.kept]
-    total = sum([die.total for die in live])
-    limits.NUMBER.check(abs(total))
-    return Rolled(term, total, parts, dice)
+    return total
 
 
 def _draw(term: Dice, sides: int, count: int, roller: Roller) -> list[int]:
@@ -125,27 +172,29 @@ def _draw(term: Dice, sides: int, count: int, roller: Roller) -> list[int]:
     return [face - 2 for face in faces] if term.fate else faces
 
 
-def _count_successes(live: list[Die], counting: Modifier) -> int:
+def _count_successes(dice: list[Die], counting: Modifier) -> int:
     total = 0
-    for die in live:
-        successes = counting.successes(die.total)
-        die.kept, die.failed = successes != 0, successes < 0
-        total += successes
+    for die in dice:
+        if die.kept:
+            successes = counting.successes(die.total)
+            die.kept, die.failed = successes != 0, successes < 0
+            total += successes
     return total
 
 
 def _roll_again(dice: list[Die], modifier: Modifier, term: Dice, sides: int, roller: Roller) -> list[Die]:
     """Re-roll or explode the picked dice; each new die stands after the one that caused it."""
-    highest, kind = term.faces(sides)[-1], modifier.kind
+    kind, compare = modifier.kind, COMPARISONS[modifier.comparison]
+    number = term.faces(sides)[-1] if modifier.number is None else modifier.number
     after = []
     for die in dice:
         after.append(die)
-        face, added = die.total, []
-        while die.kept and modifier.picks(face, highest):
+        face = die.total
+        while die.kept and compare(face, number):
             face = _draw(term, sides, 1, roller)[0]
             if kind == "!!":
-                added.append(face)
-                die.total, die.added = die.total + face, added
+                die.total, die.added = die.total + face, die.added or []
+                die.added.append(face)
                 continue
             die.kept = die.exploded = kind[0] == "!"
             die = Die(face, modifier.extra(face))
@@ -155,19 +204,13 @@ def _roll_again(dice: list[Die], modifier: Modifier, term: Dice, sides: int, rol
     return after
 
 
-def _keep(live: list[Keepable], keep: Modifier) -> list[Keepable]:
-    ranked = sorted(live, key=_by_total)
-    kept = keep.kept(len(ranked))
-    for dropped in ranked[: kept.start] + ranked[kept.stop :]:
+def _keep(values: list[Keepable], keep: Modifier) -> None:
+    """Drop those that a keep or drop does not leave. Of equal ones, the earlier counts as lower."""
+    ranked = []
+    for each in values:
+        if each.kept:
+            ranked.append(each)
+    ranked.sort(key=_by_total)
+    del ranked[keep.kept(len(ranked))]
+    for dropped in ranked:
         dropped.kept = False
-    return ranked[kept]
-
-
-_ROLLERS: dict[type, Callable[[Any, Roller], Rolled]] = {
-    Number: lambda number, _roller: Rolled(number, number.value),
-    Dice: _roll_dice,
-    Chain: _roll_chain,
-    Group: _roll_group,
-    Negative: _roll_wrapped,
-    Labelled: _roll_wrapped,
-}

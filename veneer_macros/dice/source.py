@@ -17,6 +17,7 @@ Throw = tuple[int, list[int]]
 
 _WORD = 2**30  # larger numbers take Python longer
 _SAFE = _WORD - limits.SIDES.maximum
+_MOST_DICE = limits.DICE.maximum
 _entropy: list[int] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_entropy.clear)  # or parent and child would roll alike
@@ -57,7 +58,7 @@ class Roller:
     def __init__(self, faces: DiceSource, budget: Budget | None = None) -> None:
         self.faces = faces
         self.budget = budget
-        self.left = budget.dice if budget else limits.DICE.maximum
+        self.left = budget.dice if budget else _MOST_DICE
         self.throws: list[Throw] = []
 
     def require(self, count: int) -> None:
@@ -74,7 +75,10 @@ class Roller:
             budget.storage -= size
             budget.spend(THROW + count)
         self.left -= count
-        drawn = [self.faces(sides)] if count == 1 else list(map(self.faces, (sides,) * count))
+        drawn, face_of = [], self.faces
+        while count > 0:  # quicker than a comprehension, for the few dice of most throws
+            drawn.append(face_of(sides))
+            count -= 1
         if drawn:
             self.throws.append((sides, drawn))
         return drawn

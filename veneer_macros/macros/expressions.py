@@ -15,7 +15,8 @@ from veneer_macros.dice.expression import (
     Number,
     Variable,
 )
-from veneer_macros.dice.rolling import combine, evaluate
+from veneer_macros.dice.planning import evaluate
+from veneer_macros.dice.rolling import combine
 from veneer_macros.dice.source import Roller
 from veneer_macros.errors import Refusal
 from veneer_macros.macros.evaluator import UNNAMED, Evaluator, nothing_to_beat, shown

@@ -9,7 +9,7 @@ from veneer_macros.dice.bounds import bounds_of
 from veneer_macros.dice.expression import Dice, Expression, Negative, Variable, terms_of
 from veneer_macros.dice.folding import constant
 from veneer_macros.dice.formatting import format_rolled
-from veneer_macros.dice.rolling import evaluate
+from veneer_macros.dice.planning import evaluate
 from veneer_macros.engine import permissions
 from veneer_macros.engine.context import Context
 from veneer_macros.engine.execute import keep

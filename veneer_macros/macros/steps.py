@@ -18,8 +18,8 @@ from veneer_macros.dice.expression import (
     substitute,
 )
 from veneer_macros.dice.folding import simplified
+from veneer_macros.dice.planning import evaluate
 from veneer_macros.dice.result import Roll
-from veneer_macros.dice.rolling import evaluate
 from veneer_macros.engine.context import Context
 from veneer_macros.engine.execute import keep
 from veneer_macros.errors import Refusal

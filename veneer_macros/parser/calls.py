@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from veneer_macros.budget import COMMAND
 from veneer_macros.dice.expression import Expression, RollRequest
-from veneer_macros.dice.result import check_requests
+from veneer_macros.dice.result import PlannedRoll, plan_rolls
 from veneer_macros.parser.estimates import arguments_work
 from veneer_macros.parser.grammar import FRAGMENTS, match
 from veneer_macros.parser.notation import build_sum
@@ -89,9 +89,9 @@ class Call:
         return rolls_with_names(self.rest)
 
     @cached_property
-    def roll_sizes(self) -> tuple[list[int], int]:
-        """How often each roll is wanted, and the fewest dice that they all draw."""
-        return check_requests(self.rolls)
+    def planned_rolls(self) -> tuple[list[PlannedRoll], int]:
+        """Its rolls, checked, and the fewest dice that they all draw."""
+        return plan_rolls(self.rolls)
 
 
 @cache_short_texts

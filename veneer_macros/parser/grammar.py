@@ -24,10 +24,23 @@ VARIABLE = re.compile(r"\$([^\W\d]\w*)((?:\.[^\W\d]\w*|\[\$[^\W\d][^\[\]\n]*\])*
 _QUOTED = r"[\x22“”„][^\x22“”„\n]*+[\x22“”]"
 _NOTE = r"(?<![^\W\d])#(?:\s|$)"
 _PICK = r"(?:[<>]=?|=|≥|≤)?"
+_MODIFIER = (
+    r"(?:k[hl]?|[dp][hl])\d+|d\d+|(?:k[hl]|[dp][hl]|k(?![<>=≥≤]))"  # `k<3` picks faces in another bot
+    r"| ++(?:k[hl]?|[dp][hl])(?:\d+|(?! +[a-z]|[<>=≥≤]))"  # not the k of "3d6 k thx"
+    rf"| *+(?:(?:ro|rr) *{_PICK} *-?\d+|cs *{_PICK} *-?\d+(?:f{_PICK}-?\d+)?|r{_PICK}\d+|m(?:in?|ax?)\d+)"
+    rf"|e{_PICK}\d+|!(?:!|p(?![hl]))?(?:{_PICK}\d+)?"
+)
+_SIGN = rf"(?:\+|{MINUS}) *"
+_LABEL = r"(?: *\[(?P<label>[^\[\]\n]*)\])?"
+_MODIFIERS = rf"(?P<modifiers>(?:(?= *+[!a-z])(?:{_MODIFIER}))*)"  # one look ahead spares trying each kind
+TERM = (
+    rf"(?P<sign>{_SIGN})?(?:(?:(?P<count>\d++) *d *|d)(?P<sides>\d++|%|f){_MODIFIERS}|(?P<number>\d++))"
+    rf"(?![\w%]|\.\d){_LABEL}"
+)
 FRAGMENTS = {
     "MINUS": MINUS,
     "VARIABLE": VARIABLE.pattern,
-    "SIGN": rf"(?:\+|{MINUS}) *",
+    "SIGN": _SIGN,
     "QUOTED": _QUOTED,
     "TEXT": rf"(?:{_QUOTED}|\[\[(?:(?!\[\[).)*?\]\]|(?!{_NOTE})[^;\n}}])",
     "SINGLE_QUOTED": r"[\x27‘][^\n]{1,80}?[\x27’](?![^\s,;])",
@@ -38,12 +51,12 @@ FRAGMENTS = {
     "EDGE": rf"(?:{'|'.join(sorted(ADVANTAGE | DISADVANTAGE))})\b",
     "VERSUS": "|".join(map(re.escape, sorted(VERSUS, reverse=True))),
     "COMPARISON": r"[<>=!]=|[<>=≥≤≠]",
-    "MODIFIER": (
-        r"(?:k[hl]?|[dp][hl])\d+|d\d+|(?:k[hl]|[dp][hl]|k(?![<>=≥≤]))"  # `k<3` picks faces in another bot
-        r"| ++(?:k[hl]?|[dp][hl])(?:\d+|(?! +[a-z]|[<>=≥≤]))"  # not the k of "3d6 k thx"
-        rf"| *+(?:(?:ro|rr) *{_PICK} *-?\d+|cs *{_PICK} *-?\d+(?:f{_PICK}-?\d+)?|r{_PICK}\d+|m(?:in?|ax?)\d+)"
-        rf"|e{_PICK}\d+|!(?:!|p(?![hl]))?(?:{_PICK}\d+)?"
-    ),
+    "MODIFIER": _MODIFIER,
+    "MODIFIERS": _MODIFIERS,
+    "OPERATOR": rf"\s*+(?:[+*/×÷]|{MINUS})\s*+",
+    "OPENING": rf"(?i:(?P<function>{FUNCTION}) *)?\(\s*",
+    "LABEL": _LABEL,
+    "TERM": re.sub(r"\(\?P<\w+>", "(?:", TERM),  # groups slow the parser down
 }
 
 _source = Path(__file__).with_name("grammar.peg").read_text(encoding="utf-8")
@@ -53,7 +66,7 @@ _BRACKETS = re.compile(r"\[[^\[\]\n]*\]|[(){}]")  # a label's brackets are text
 
 def match(rule: str, text: str, start: int = 0, nests: bool = True) -> Node | None:
     """Parse as much of `text` as fits the rule. None if nothing does."""
-    if nests and len(text) > limits.NESTING.maximum:
+    if nests and text.count("(") + text.count("{") > limits.NESTING.maximum:
         depth = 0
         for bracket in _BRACKETS.findall(text):
             depth = max(depth + (bracket in "({") - (bracket in ")}"), 0)

@@ -10,13 +10,14 @@ from veneer_macros import limits
 from veneer_macros.dice import expression as tree
 from veneer_macros.dice.expression import Expression
 from veneer_macros.errors import Refusal
-from veneer_macros.parser.grammar import Node
+from veneer_macros.parser.grammar import FRAGMENTS, TERM, Node
 from veneer_macros.parser.paths import read_variable
 from veneer_macros.replies import code
 from veneer_macros.text import cache_short_texts
 
 COMPARISON_SPELLINGS = {"==": "=", "≥": ">=", "≤": "<=", "≠": "!="}
-_OPERATORS = {"+": "+", "*": "*", "×": "*", "/": "/", "÷": "/"}  # any other is a kind of minus
+_OPERATORS = {"+": "+", "*": "*", "×": "*", "/": "/", "÷": "/", ",": ","}  # any other is a kind of minus
+_TERMS = re.compile(f"(?ai)(^|{FRAGMENTS['OPERATOR']}){TERM}")
 _KINDS = {"k": "kh", "d": "dl", "pl": "dl", "ph": "dh", "e": "!", "min": "mi", "max": "ma"}
 _MODIFIER = re.compile(r"(k[hl]?|[dp][hl]|d|r[or]?|cs|f|e|!!|!p(?![hl])|!|m(?:in?|ax?))([<>]=?|=|≥|≤)?(-?\d+)?")
 _BARE_DROP = re.compile(r"[dD]\d")
@@ -32,25 +33,7 @@ def whole_number(digits: str) -> int:
 
 
 def build_sum(node: Node) -> Expression:
-    first, links = node.children[:2]
-    operand = _build_operand(first.children[0])
-    if not links.children:
-        return operand
-    terms: list[Expression] = []
-    signs = ""
-    factors, operators = [operand], ""
-    for link in links.children:
-        operator = _OPERATORS.get(link.children[0].text.strip(), "-")
-        operand = _build_operand(link.children[1].children[0])
-        if operator in "*/":
-            factors.append(operand)
-            operators += operator
-        else:
-            terms.append(tree.Chain(tuple(factors), operators) if operators else factors[0])
-            signs += operator
-            factors, operators = [operand], ""
-    terms.append(tree.Chain(tuple(factors), operators) if operators else factors[0])
-    return tree.Chain(tuple(terms), signs) if signs else terms[0]
+    return _build_sums(node.children[0], node.children[1])[0]
 
 
 def build_size(node: Node) -> int | Expression:
@@ -58,21 +41,67 @@ def build_size(node: Node) -> int | Expression:
     return _BUILDERS[chosen.expr.name](chosen) if chosen.expr.name else whole_number(chosen.text)
 
 
-def _build_operand(node: Node) -> Expression:
-    built: Expression
+def _build_sums(first: Node, links: Node) -> list[Expression]:
+    """Build the sums that commas part, from a first operand and the others with their operators."""
+    operands: list[Expression] = []
+    operators = _add_operands(first.children[0], operands)
+    sums = []
+    for link in links.children:
+        between, operand = link.children
+        if (operator := _OPERATORS.get(between.match[0].strip(), "-")) == ",":
+            sums.append(_by_precedence(operands, operators))
+            operands, operators, operator = [], "", ""
+        operators += operator + _add_operands(operand.children[0], operands)
+    sums.append(_by_precedence(operands, operators))
+    return sums
+
+
+def _add_operands(node: Node, operands: list[Expression]) -> str:
+    """Build the operands that a node holds, and return the operators between them."""
+    if node.expr.name == "group":
+        sign, (modifiers, label) = node.children[0].match["sign"], node.children[3].match.groups()
+        operands.append(_marked(_build_parentheses(node, modifiers), sign, label))
+        return ""
     if node.children:
-        sign_node, choice, label_node = node.children
-        sign, label = sign_node.text, label_node.match["label"]
-        built = _BUILDERS[choice.children[0].expr.name](choice.children[0])
-    else:
-        sign, count, sides, modifiers, number, label = node.match.groups()
-        if number is None:
-            built = _dice(whole_number(count) if count else 1, sides, modifiers)
-        else:
-            built = tree.Number(whole_number(number))
+        before, choice, after = node.children
+        operands.append(
+            _marked(_BUILDERS[choice.children[0].expr.name](choice.children[0]), before.text, after.match[1])
+        )
+        return ""
+    operators = ""
+    for operator, sign, count, sides, modifiers, number, label in _TERMS.findall(node.match[0]):
+        term = (
+            tree.Number(whole_number(number))
+            if number
+            else _dice(whole_number(count) if count else 1, sides, modifiers)
+        )
+        operands.append(_marked(term, sign, label) if sign or label else term)
+        if operator:
+            operators += _OPERATORS.get(operator.strip(), "-")
+    return operators
+
+
+def _marked(operand: Expression, sign: str | None, label: str | None) -> Expression:
     if sign and sign[0] != "+":
-        built = tree.Number(-built.value) if type(built) is tree.Number else tree.Negative(built)
-    return tree.Labelled(built, label[:50]) if label else built
+        operand = tree.Number(-operand.value) if type(operand) is tree.Number else tree.Negative(operand)
+    return tree.Labelled(operand, label[:50]) if label else operand
+
+
+def _by_precedence(operands: list[Expression], operators: str) -> Expression:
+    """A sum of products. Each operand but the first has one of the operators before it."""
+    if not operators:
+        return operands[0]
+    if not (operators.strip("+-") and operators.strip("*/")):
+        return tree.Chain(tuple(operands), operators)
+    terms: list[Expression] = []
+    signs, start = "", 0
+    for end, operator in enumerate(operators + "+"):
+        if operator in "+-":
+            terms.append(
+                tree.Chain(tuple(operands[start : end + 1]), operators[start:end]) if start < end else operands[end]
+            )
+            signs, start = signs + operator, end + 1
+    return tree.Chain(tuple(terms), signs[:-1])
 
 
 def _dice(count: int | Expression, sides: str | int | Expression, modifiers: str) -> tree.Dice:
@@ -101,20 +130,16 @@ def _build_computed(node: Node) -> Expression:
     return _dice(count, build_size(sides) if sides.children else sides.text, modifiers.text)
 
 
-def _build_group(node: Node) -> Expression:
-    return _build_parentheses(node.children[0], node.children[1].text)
-
-
 def _build_parentheses(node: Node, modifiers: str = "") -> Expression:
     opening, first, others, _ = node.children
-    items = (build_sum(first), *[build_sum(other.children[1]) for other in others.children])
+    items = tuple(_build_sums(first, others))
     function = (opening.match["function"] or "").lower()
     keeps = _build_modifiers(modifiers) if modifiers else ()
     if function == "abs" and len(items) > 1:
         raise Refusal(code("abs"), " takes one value.", example="roll abs(1d6 - 1d6)")
     if keeps and not function and len(items) == 1 and isinstance(items[0], tree.Variable):
         return tree.Modified(items[0], keeps)
-    if any(function or keep.kind not in tree.KEEPS for keep in keeps):
+    if keeps and any(function or keep.kind not in tree.KEEPS for keep in keeps):
         raise Refusal("After parentheses you can only keep or drop.", example="roll (1d20, 1d12)kh1")
     if function in tree.ROUNDINGS:
         return _rounded_division(function, items, node.text)
@@ -173,7 +198,6 @@ def _build_modifiers(text: str) -> tuple[tree.Modifier, ...]:
 
 _BUILDERS: dict[str, Callable[[Node], Expression]] = {
     "computed": _build_computed,
-    "group": _build_group,
     "parentheses": _build_parentheses,
     "variable": build_variable,
     "count": _build_count,

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from veneer_macros import limits
 from veneer_macros.dice.expression import Chain, Dice, Expression, Labelled, Modifier, Number, RollRequest
-from veneer_macros.dice.result import check_requests
+from veneer_macros.dice.result import plan_rolls
 from veneer_macros.errors import Refusal
 from veneer_macros.parser.grammar import ADVANTAGE, DISADVANTAGE, MINUS, match
 from veneer_macros.parser.notation import COMPARISON_SPELLINGS, build_size, build_sum
@@ -34,7 +34,7 @@ def _hint(text: str) -> str:
     if len(text) <= LONGEST_HINT:
         command, spelling = respelled(text)
         with suppress(Refusal):
-            check_requests(_parse_each(spelling))
+            plan_rolls(_parse_each(spelling))
             return f"{command} {spelling}"
     return ""
 

@@ -9,7 +9,8 @@ from veneer_macros.dice.bounds import bounds_of
 from veneer_macros.dice.expression import Expression, Negative, summed
 from veneer_macros.dice.faces import format_faces
 from veneer_macros.dice.formatting import format_rolled, format_throws
-from veneer_macros.dice.rolling import Die, evaluate
+from veneer_macros.dice.planning import evaluate
+from veneer_macros.dice.rolling import Die
 from veneer_macros.engine import permissions
 from veneer_macros.engine.context import Context
 from veneer_macros.engine.dry_run import DryRunResult

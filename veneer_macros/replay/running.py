@@ -119,7 +119,7 @@ class Replayer(Struct):
         text = self.message.text
         call = None if "\n" in text else parse_call(text.removeprefix(self.session.settings.prefix))
         try:
-            return bool(call and call.name in ("roll", "r") and call.roll_sizes)
+            return bool(call and call.name in ("roll", "r") and call.planned_rolls)
         except Refusal:
             return False
 
