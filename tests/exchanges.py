@@ -124,6 +124,16 @@ def _doctest(session, names):
     assert not result.failed, "".join(report)
 
 
+def _write_macros(file, hidden, text):
+    if "add to the game" in hidden:
+        game = file.read_text(encoding="utf-8")
+        for old in [line.removeprefix("without ") for line in hidden if line.startswith("without ")]:
+            assert old in game
+            game = game.replace(old, "")
+        text = game.removesuffix("}\n") + text + "}\n"
+    file.write_text(text, encoding="utf-8")
+
+
 def replayed(page):
     """The page's text, with what the product really answers in each of its exchanges."""
     people = {"gm", "ann", "bob", "cy", *re.findall(r"(?m)^<([\w-]+)> ", page)} - {"veneer"}
@@ -140,7 +150,7 @@ def replayed(page):
             for name in [line.removeprefix("save as ") for line in hidden if line.startswith("save as ")]:
                 (folder / name).write_text(text, encoding="utf-8")
             if kind == "macros":
-                (macros / "page.macros").write_text(text, encoding="utf-8")
+                _write_macros(macros / "page.macros", hidden, text)
                 assert tables[-1].bot.reload() + tables[-1].bot.registry.lint() == []
             elif kind == "chat":
                 if "new room" in hidden:

@@ -46,7 +46,7 @@ def test_a_wrong_exchange_is_found(wrong):
 
 
 def test_the_reference_for_game_files_is_complete():
-    page = (ROOT / "docs/author/tutorial.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/author/game-files.md").read_text(encoding="utf-8")
     assert [word for word in EXAMPLES if f"| `{word}" not in page] == []
     assert [fact for fact in FACTS if f"`$check.{fact}`" not in page] == []
 
