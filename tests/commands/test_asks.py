@@ -37,6 +37,9 @@ def test_only_those_named_are_asked(room, typed):
         ("thin-veneer", "", "observation dc 15", "check observation dc 5", False),
         ("thin-veneer", "", "observation dc 15", "check lore", False),
         ("thin-veneer", "", "stealth dc 15", "check stealth Guard", False),
+        ("thin-veneer", "", "observation dc 15", "spot", True),
+        ("thin-veneer", "", "observation dc 15", "spot adv +2", True),
+        ("thin-veneer", "", "observation dc 15", "spot dc 5", False),
         ("dunia", "", "athletics brick wall", "athletics", True),
         ("5e", "", "intimidation dc 12", "check int", False),
         ("5e", "", "dex save dc 12", "check dex", False),
@@ -62,6 +65,11 @@ def test_a_named_answer_has_the_dc_and_later_checks_are_ordinary(room):
     assert room.ann("!observation +2", 14).facts("total", "dc") == (15, 15)
     assert room.ann("!observation", 14).facts("total", "dc") == (13, None)
     assert "waits for Bjorn. 1 of 1" in room.gm("!ask")
+
+
+def test_a_macro_answers_with_its_modifiers(room):
+    room.gm("!ask observation dc 15")
+    assert room.ann("!spot adv +2", 3, 14).facts("total", "dc") == (15, 15)
 
 
 def test_an_npc_is_the_target(room):

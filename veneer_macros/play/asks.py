@@ -25,7 +25,7 @@ def answered_by(ctx: Context, args: Args) -> Ask | None:
     if ask is None or not args.more() or _is_modifier(args.current):
         return ask
     actor = ctx.actor()
-    if ctx.mode.hidden or ctx.mode.in_macro or actor is None or actor.id not in ask.waiting:
+    if ctx.mode.hidden or ctx.mode.trusted or actor is None or actor.id not in ask.waiting:
         return None
     if not (length := _repeated(ctx, ask, args.ahead())):
         return None
@@ -51,6 +51,8 @@ def _repeated(ctx: Context, ask: Ask, typed: Args) -> int:
         skill_goes_on = ctx.game.open_list or not is_a_field or left.key.startswith("+")  # spot hidden, nerve + wits
         if skill_goes_on:
             return 0
+    if typed.more() and typed.previous and typed.previous.start == typed.current.start:
+        return 0  # one of a macro's values holds both, so the modifiers have no text of their own
     return typed.position - start if all(map(_is_modifier, typed.remaining())) else 0
 
 
