@@ -35,7 +35,13 @@ def rule(room, monkeypatch):
             bonus = Formula(summed([Number(0), Labelled(Number(-2), "shaken")]))
             facts = {"bonus": bonus, "dc": 0, "target": lookup.character_called(ctx, "Ogre")}
             own = {name: compiled(name, source) for name, source in helpers.items()}
-            run_rule(ctx, compiled("act", f"{{ {body} }}"), {"check": Record(facts.__getitem__)}, own, "Act")
+            run_rule(
+                ctx,
+                compiled("act", f"{{ {body} }}"),
+                {"check": Record({}, facts.__getitem__)},
+                own,
+                "Act",
+            )
 
         command, find = Command("act", "", "", (), act, rolls=True), type(room.registry).find
         monkeypatch.setattr(

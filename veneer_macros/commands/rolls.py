@@ -67,7 +67,7 @@ def roll(ctx: Context, args: Args) -> None:
 def _with_sheet_names(ctx: Context, args: Args) -> list[RollRequest]:
     """Read `2d6+cool`. Empty unless each name is a number or a die on the speaker's sheet."""
     named = Args(args.call)
-    named.bindings, named.labels = args.bindings or Scope(ctx, {}), args.labels
+    named.bindings, named.labels = args.bindings or Scope(ctx.budget, {}, ctx), args.labels
     try:
         return [named.bind_roll(each) for each in args.call.named_rolls]
     except Refusal:

@@ -12,6 +12,7 @@ from veneer_macros.errors import Refusal
 from veneer_macros.macros.expressions import compile_total, work_of
 from veneer_macros.macros.scope import Scope
 from veneer_macros.macros.values import Formula, Phrase, Value, ValueList
+from veneer_macros.macros.variables import Get, compile_variable, operand
 from veneer_macros.parser.args import Args, Bindings
 from veneer_macros.parser.calls import Call, Token
 from veneer_macros.parser.estimates import arguments_work
@@ -50,23 +51,27 @@ def compile_passing(helper: Definition, call: Call) -> Callable[[Scope], dict[st
             return bind(scope.ctx, helper, Args(call, scope))
 
         return match
-    passed = [(parameter.name, _argument(token)) for parameter, token in zip(parameters, tokens, strict=True)]
+    passed = [
+        (parameter.name, *operand(token.expression, _argument(token)))
+        for parameter, token in zip(parameters, tokens, strict=True)
+    ]
     work = sum(work_of(token.expression) for token in tokens)
 
     def hand_over(scope: Scope) -> dict[str, Value]:
         scope.budget.work -= work
         values = {}
-        for name, argument in passed:
-            values[name] = argument(scope)
+        for parameter, name, literal, get in passed:
+            value = scope.values.get(name, literal)
+            values[parameter] = get(scope) if value is None else value
         return values
 
     return hand_over
 
 
-def _argument(token: Token) -> Callable[[Scope], Value]:
+def _argument(token: Token) -> Get:
     expression = token.expression
     if type(expression) is Variable:
-        return lambda scope: scope.value(expression)
+        return compile_variable(expression)
     if expression is not None and not _DICE.search(token.text):
         return compile_total(Arithmetic(expression, len(token.text)))
     work = arguments_work(token.text)

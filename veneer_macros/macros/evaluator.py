@@ -1,10 +1,16 @@
 """What a compiled expression needs of the place where it runs: a macro, or a sheet."""
 
+from collections.abc import Sequence
+from itertools import repeat
+from typing import Any
+
+from msgspec import Struct
+
 from veneer_macros.budget import Budget
 from veneer_macros.dice.expression import COMPARISONS, Count, Expression, Key, Number, Variable, substitute
 from veneer_macros.dice.folding import constant
 from veneer_macros.errors import Refusal
-from veneer_macros.macros.values import Scalar, Several, Value, ValueList
+from veneer_macros.macros.values import Results, Scalar, Several, Value, ValueList
 from veneer_macros.replies import Span, code, quote
 from veneer_macros.text import fold
 
@@ -20,7 +26,7 @@ def nothing_to_beat(variable: Variable) -> Refusal:
     return Refusal(shown(variable), " is neither yes nor no: there was nothing to beat. Give a DC, or write ", test)
 
 
-class Evaluator:
+class Evaluator(Struct):
     """A subclass says what the variables hold, and how dice are rolled."""
 
     budget: Budget
@@ -28,6 +34,10 @@ class Evaluator:
 
     def value(self, variable: Variable) -> Value:
         raise NotImplementedError
+
+    def own_fact(self, _key: str, variable: Variable) -> Value:
+        """The value of `$me.KEY`."""
+        return self.value(variable)
 
     def as_expression(self, value: Value, variable: Variable) -> Expression:
         raise NotImplementedError
@@ -49,32 +59,38 @@ class Evaluator:
         """A step of a path, with the values in its brackets filled in."""
         if isinstance(step, str):
             return step
-        return fold("".join([each if isinstance(each, str) else self.text_of(self.value(each), each) for each in step]))
+        text = ""
+        for each in step:
+            text += each if isinstance(each, str) else self.text_of(self.value(each), each)
+        return fold(text)
 
     def expression(self, node: Variable | Count) -> Expression:
         if isinstance(node, Count):
-            return Number(self.count(node, constant(substitute(node.than, self.expression))))
+            return Number(self.count(node, constant(substitute(node.than, self.expression)), self.value(node.among)))
         value = self.value(node)
         return Number(value) if type(value) is int else self.as_expression(value, node)
 
     def number(self, value: Value, variable: Variable) -> int | None:
         """What a value counts for in arithmetic. None if it holds dice."""
+        if type(value) is Results:
+            value = value.roll.total if value.roll else self.scalar(value, variable)
         return int(value) if isinstance(value, int) else constant(self.as_expression(value, variable))
 
-    def count(self, node: Count, than: int | None) -> int:
-        among = self.value(node.among)
+    def count(self, node: Count, than: int | None, among: Value) -> int:
         if not isinstance(among, (Several, ValueList)):
             raise Refusal(shown(node.among), " is no list. Write it like ", code("count($pool.dice >= 6)"), ".")
-        self.budget.spend(len(among.items))
-        picks, found = COMPARISONS[node.sign], 0
+        numbers: Sequence[Any] = among.items
+        self.budget.spend(len(numbers))
         if than is None:
             raise _not_yet_rolled()
-        for item in among.items:
-            if (number := item if type(item) is int else self.number(item, node.among)) is None:
-                raise _not_yet_rolled()
-            if picks(number, than):
-                found += 1
-        return found
+        if not (type(among) is Several and among.are_numbers):
+            numbers = list(map(self._counted, numbers, repeat(node.among)))
+        return sum(map(COMPARISONS[node.sign], numbers, repeat(than)))
+
+    def _counted(self, item: Value, variable: Variable) -> int:
+        if (number := self.number(item, variable)) is None:
+            raise _not_yet_rolled()
+        return number
 
     def amount(self, value: Value, variable: Variable) -> int:
         """A value as a number. Any dice that it holds are rolled."""

@@ -1,8 +1,10 @@
 """Compiles expressions (arithmetic, comparisons and logic) to functions of the place where they run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import add, mul, sub
 
+from veneer_macros import limits
 from veneer_macros.budget import COMMAND, Budget
 from veneer_macros.dice.expression import (
     COMPARISONS,
@@ -21,6 +23,8 @@ from veneer_macros.dice.source import Roller
 from veneer_macros.errors import Refusal
 from veneer_macros.macros.evaluator import UNNAMED, Evaluator, nothing_to_beat, shown
 from veneer_macros.macros.values import Formula, Results, Scalar, Several, Value
+from veneer_macros.macros.variables import Operand, compile_variable, operand
+from veneer_macros.model.entities import Character
 from veneer_macros.parser import macro_tree as tree
 from veneer_macros.parser.calls import Token
 from veneer_macros.replies import quote
@@ -36,6 +40,17 @@ GetTruth = Callable[[Evaluator], bool]
 GetNumber = Callable[[Evaluator], int | None]
 """Gives None where dice must be rolled."""
 
+_SCALARS = frozenset({int, bool, str})
+_NOT_DICE = _SCALARS | {Several, Results, Character}
+_LARGEST = limits.NUMBER.maximum
+_SMALLEST = -_LARGEST
+_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
+    "+": add,
+    "-": sub,
+    "*": mul,
+    "/": lambda one, other: combine(one, "/", other),
+}
+
 
 def work_of(node: object) -> int:
     """What it costs to evaluate, but for its dice and its text, which are charged when their sizes are known."""
@@ -44,7 +59,7 @@ def work_of(node: object) -> int:
 
 def compile_value(condition: tree.Condition) -> GetValue:
     if isinstance(condition, Variable):
-        return _variable(condition)
+        return compile_variable(condition, _rolled, _NOT_DICE)
     if isinstance(condition, tree.Arithmetic):
         return compile_total(condition)
     if isinstance(condition, tree.Comparison | tree.Logic):
@@ -53,93 +68,92 @@ def compile_value(condition: tree.Condition) -> GetValue:
     return lambda _scope: literal
 
 
-def _variable(variable: Variable) -> GetValue:
-    name = "" if variable.path else variable.name
-
-    def value(scope: Evaluator) -> Value:
-        held = scope.values[name] if name in scope.values else scope.value(variable)
-        if type(held) is Formula or (type(held) is tuple and held and all(each.expression for each in held)):
-            return scope.amount(held, variable)  # dice that an argument holds are rolled here, once
-        return held
-
-    return value
+def _rolled(scope: Evaluator, held: Value, variable: Variable) -> Value:
+    """Dice that an argument holds are rolled here, once."""
+    if type(held) is Formula or (type(held) is tuple and held and all(each.expression for each in held)):
+        return scope.amount(held, variable)
+    return held
 
 
 def compile_total(arithmetic: tree.Arithmetic) -> Callable[[Evaluator], int]:
     """Work arithmetic out, and roll it if it has dice."""
-    expression = arithmetic.expression
-    if type(expression) is Number:
-        literal = expression.value
-        return lambda _scope: literal
-    number = _number(expression)
 
-    def total(scope: Evaluator) -> int:
-        if (found := number(scope)) is not None:
-            return found
+    def roll(scope: Evaluator) -> int:
         scope.budget.spend(COMMAND + 3 * arithmetic.length)
-        return scope.roll(scope.bind(expression))
+        return scope.roll(scope.bind(arithmetic.expression))
 
-    return total
+    return _number(arithmetic.expression, roll)  # type: ignore[return-value]
 
 
-def _number(expression: Expression) -> GetNumber:
+def _number(expression: Expression, with_dice: GetNumber = lambda _scope: None) -> GetNumber:
+    """`with_dice` gives the answer if the expression turns out to hold any."""
     match expression:
         case Number(literal):
             return lambda _scope: literal
         case Variable():
-            return _operand(expression)
-        case Count(than=Number(literal)):
-            return lambda scope: scope.count(expression, literal)
+            return _chain([expression], "", with_dice)
         case Count():
-            than = _number(expression.than)
-            return lambda scope: scope.count(expression, than(scope))
-        case Chain():
-            return _chain(expression)
+            return _count(expression)
+        case Chain(items, operators):
+            return _chain(items, operators, with_dice)
         case Labelled(inner) | Group((inner,), (), ""):
-            return _number(inner)
+            return _number(inner, with_dice)
         case Negative(inner):
             number = _number(inner)
-            return lambda scope: (found := number(scope)) and -found
+            return lambda scope: with_dice(scope) if (found := number(scope)) is None else -found
         case Group(modifiers=()):
-            return _group(expression)
-    return lambda _scope: None
+            return _group(expression, with_dice)
+    return with_dice
 
 
-def _operand(variable: Variable) -> GetNumber:
-    name = "" if variable.path else variable.name
+def _term(expression: Expression) -> Operand:
+    get = compile_variable(expression, Evaluator.number) if type(expression) is Variable else _number(expression)
+    return operand(expression, get)
 
-    def number(scope: Evaluator) -> int | None:
-        held = scope.values[name] if name in scope.values else scope.value(variable)
-        return held if type(held) is int else scope.number(held, variable)
+
+def _count(count: Count) -> GetNumber:
+    (name, literal, get), among = _term(count.than), compile_variable(count.among)
+
+    def number(scope: Evaluator) -> int:
+        than = scope.values.get(name, literal)
+        return scope.count(count, than if type(than) is int else get(scope), among(scope))
 
     return number
 
 
-def _chain(chain: Chain) -> GetNumber:
-    first, *others = map(_number, chain.items)
-    steps = tuple(zip(chain.operators, others, strict=True))
+def _chain(items: Sequence[Expression], operators: str, with_dice: GetNumber) -> GetNumber:
+    (first_name, first_literal, first), *others = map(_term, items)
+    steps = tuple((_ARITHMETIC[sign], *term) for sign, term in zip(operators, others, strict=True))
 
     def number(scope: Evaluator) -> int | None:
-        total = first(scope)
-        for sign, operand in steps:
-            if total is None or (value := operand(scope)) is None:
-                return None
-            total = combine(total, sign, value)
+        total = scope.values.get(first_name, first_literal)
+        if type(total) is not int and (total := first(scope)) is None:
+            return with_dice(scope)
+        for apply, name, literal, get in steps:
+            value = scope.values.get(name, literal)
+            if type(value) is not int and (value := get(scope)) is None:
+                return with_dice(scope)
+            total = apply(total, value)
+            if total > _LARGEST or total < _SMALLEST:
+                raise limits.NUMBER.refusal()
         return total
 
     return number
 
 
-def _group(group: Group) -> GetNumber:
-    items = tuple(map(_number, group.items))
+def _group(group: Group, with_dice: GetNumber) -> GetNumber:
+    items = tuple(map(_term, group.items))
 
     def number(scope: Evaluator) -> int | None:
-        values = []
-        for item in items:
-            if (value := item(scope)) is None:
-                return None
-            values.append(value)
-        return combine(0, "+", group.total(values))
+        found = []
+        for name, literal, get in items:
+            value = scope.values.get(name, literal)
+            if type(value) is not int and (value := get(scope)) is None:
+                return with_dice(scope)
+            found.append(value)
+        if abs(total := group.total(found)) > _LARGEST:
+            raise limits.NUMBER.refusal()
+        return total
 
     return number
 
@@ -149,25 +163,24 @@ def compile_truth(condition: tree.Condition) -> GetTruth:
         return _comparison(condition)
     if isinstance(condition, tree.Logic):
         return _logic(condition)
-    get, zero = compile_value(condition), condition == _CHECK_DC  # a DC of 0 is still a DC
-
-    def truth(scope: Evaluator) -> bool:
-        value = get(scope)
-        if type(value) is bool:
-            return value
-        return value != 0 or zero if type(value) is int else _is_true(scope, value, condition)
-
-    return truth
+    if isinstance(condition, Variable):
+        return compile_variable(condition, _is_true, frozenset({bool}))
+    get = compile_value(condition)
+    return lambda scope: _is_true(scope, get(scope), UNNAMED)
 
 
-def _is_true(scope: Evaluator, value: Value, condition: tree.Condition) -> bool:
+def _is_true(scope: Evaluator, value: Value, variable: Variable) -> bool:
+    if type(value) is not int:
+        value = _rolled(scope, value, variable)
+    if type(value) is int:
+        return value != 0 or variable == _CHECK_DC  # a DC of 0 is still a DC
     if isinstance(value, Several):
         return bool(value.items)
-    if isinstance(value, Results) and isinstance(condition, Variable) and not value.hidden:
+    if isinstance(value, Results) and not value.hidden:
         if not (value.each and "success" in value.each[-1]):
-            raise nothing_to_beat(condition)
+            raise nothing_to_beat(variable)
         return bool(value.each[-1]["success"])
-    scalar = scope.scalar(value, named(condition))
+    scalar = scope.scalar(value, variable)
     return fold(scalar) not in ("", "no", "false", "off") if isinstance(scalar, str) else bool(scalar)
 
 
@@ -180,8 +193,8 @@ def _logic(logic: tree.Logic) -> GetTruth:
     operands, deciding, decided = tuple(map(compile_truth, logic.operands)), logic.word == "or", logic.word != "and"
 
     def truth(scope: Evaluator) -> bool:
-        for operand in operands:
-            if operand(scope) is deciding:
+        for holds in operands:
+            if holds(scope) is deciding:
                 return decided
         return not decided
 
@@ -189,21 +202,37 @@ def _logic(logic: tree.Logic) -> GetTruth:
 
 
 def _comparison(comparison: tree.Comparison) -> GetTruth:
-    left, right, compare = compile_value(comparison.left), compile_value(comparison.right), COMPARISONS[comparison.sign]
-    literal, is_equal = comparison.right, comparison.sign == "="
-    is_word = isinstance(literal, Token) and literal.kind != "mention" and comparison.sign in ("=", "!=")
-    word = fold(literal.text) if isinstance(literal, Token) and is_word else None
+    left_name, left_literal, left = _side(comparison.left)
+    right_name, right_literal, right = _side(comparison.right)
+    compare, token, is_equal = COMPARISONS[comparison.sign], comparison.right, comparison.sign == "="
+    is_word = isinstance(token, Token) and token.kind != "mention" and comparison.sign in ("=", "!=")
+    word = fold(token.text) if isinstance(token, Token) and is_word else None
+
+    def with_a_word(scope: Evaluator) -> bool:
+        if type(one := left(scope)) is not str:
+            return _compare(scope, comparison, one, right(scope))
+        scope.budget.work -= 1 + len(one) // 2
+        return (one == word or fold(one) == word) is is_equal
 
     def truth(scope: Evaluator) -> bool:
-        one, other = left(scope), right(scope)
-        if type(one) is int and type(other) is int:
-            return compare(one, other)
-        if word is not None and type(one) is str:
-            scope.budget.work -= 1 + len(one) // 2
-            return (one == word or fold(one) == word) is is_equal
-        return _compare(scope, comparison, one, other)
+        one, other = scope.values.get(left_name, left_literal), scope.values.get(right_name, right_literal)
+        if type(one) is not int or type(other) is not int:
+            one = one if type(one) is int else left(scope)
+            other = other if type(other) is int else right(scope)
+            if type(one) is not int or type(other) is not int:
+                return _compare(scope, comparison, one, other)
+        return compare(one, other)
 
-    return truth
+    return truth if word is None else with_a_word
+
+
+def _side(side: tree.Condition) -> Operand:
+    get = compile_variable(side, _compared, _SCALARS) if isinstance(side, Variable) else compile_value(side)
+    return operand(side, get)
+
+
+def _compared(scope: Evaluator, held: Value, variable: Variable) -> Value:
+    return held.roll.total if type(held) is Results and held.roll else _rolled(scope, held, variable)
 
 
 def _compare(scope: Evaluator, comparison: tree.Comparison, one: Value, other: Value) -> bool:
@@ -221,14 +250,13 @@ def _compare(scope: Evaluator, comparison: tree.Comparison, one: Value, other: V
 class _OnASheet(Evaluator):
     """Knows only `$me`, and has no dice. Its work is bounded by the length of the expression."""
 
-    def __init__(self, read: FactReader) -> None:
-        self.budget, self.values, self._read = Budget.unlimited(), {}, read
+    read: FactReader
 
     def value(self, variable: Variable) -> Value:
         key = ".".join(map(self.key, variable.path))
         if variable.name == "me":
             for spelt in (key, key.replace("_", " "), key.replace(" ", "_")):
-                if (found := self._read(spelt)) is not None:
+                if (found := self.read(spelt)) is not None:
                     return found
         raise Refusal(shown(variable), " is not on the sheet.")
 
@@ -255,10 +283,10 @@ _formula, _test = lru_cache(maxsize=256)(compile_value), lru_cache(maxsize=16)(c
 
 def compute(condition: tree.Condition, read: FactReader) -> Scalar:
     """The value of an expression over one character's facts."""
-    evaluator = _OnASheet(read)
+    evaluator = _OnASheet(Budget.unlimited(), {}, read)
     return evaluator.scalar(_formula(condition)(evaluator), UNNAMED)
 
 
 def holds(condition: tree.Condition, read: FactReader) -> bool:
     """Whether an expression over one character's facts is true."""
-    return _test(condition)(_OnASheet(read))
+    return _test(condition)(_OnASheet(Budget.unlimited(), {}, read))

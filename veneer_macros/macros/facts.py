@@ -1,57 +1,72 @@
 """Reads the facts of characters and of results, for the paths of variables."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TypeAlias
+
 from veneer_macros import limits
 from veneer_macros.dice.bounds import bounds_of
-from veneer_macros.dice.expression import Expression, Variable, summed, terms_of
+from veneer_macros.dice.expression import Dice, Expression, Number, Variable, summed, terms_of
 from veneer_macros.dice.result import DICE_FACTS
 from veneer_macros.engine.context import Context
 from veneer_macros.errors import Refusal
 from veneer_macros.macros import memory
 from veneer_macros.macros.evaluator import nothing_to_beat, shown
-from veneer_macros.macros.values import Formula, Results, Scalar, Several, Value
-from veneer_macros.model.entities import Character, Facts
+from veneer_macros.macros.values import OF_A_ROLL, Formula, Results, Scalar, Value
+from veneer_macros.model.entities import Character, Facts, Settings
 from veneer_macros.model.journal import RestrictedFacts
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.calls import value_token
 from veneer_macros.parser.vocabulary import Vocabulary, closest, spelling
-from veneer_macros.play import counters, lookup, sheets
+from veneer_macros.play import counters, sheets
 from veneer_macros.replies import name, quote
 from veneer_macros.text import cache_short_texts
 
 SEARCH_WORK = 10  # for each fact among which an abbreviation is sought
 
+SheetsRead: TypeAlias = dict[str, tuple[Character, Settings, Facts]]
+"""By id, the version of each character that a run has last read, with the settings then and its facts."""
 
-def of_character(ctx: Context, held: Character, keys: list[str], variable: Variable, abbreviated: bool) -> Scalar:
-    """`keys` are a fact and its sub-facts. The first may be `abbreviated` as it could be in a check."""
-    key = ".".join(keys)
-    if key == "name":
-        return held.name
-    character = lookup.character(ctx, held.id)
-    if key == "npc" and character.owner is None:
+
+def of_character(
+    ctx: Context,
+    read: SheetsRead,
+    character: Character,
+    key: str,
+    variable: Variable,
+    below: Sequence[str] = (),
+    abbreviated: bool = False,
+) -> Scalar:
+    """A fact, or the one that lies `below` it. `key` may be `abbreviated` as it could be in a check."""
+    path = ".".join((key, *below)) if below else key
+    if path == "npc" and character.owner is None:
         return True
-    ctx.entry.sheets_used.append(held)
-    facts = sheets.facts(ctx, character)
-    if (found := facts.get(key)) is not None and type(found) is not float:
+    last = read.get(character.id)
+    if last is None or last[0] is not character or last[1] is not ctx.session.settings:
+        ctx.entry.sheets_used.append(character)
+        last = read[character.id] = character, ctx.session.settings, sheets.facts(ctx, character)
+    facts = last[2]
+    if (found := facts.get(path)) is not None and type(found) is not float:
         return found
-    first = _spelt(facts, keys[0])
-    if first is None and (found := _of_anyone(character, key)) is not None:
+    first = _spelt(facts, key)
+    if first is None and (found := _of_anyone(character, path)) is not None:
         return found
     if first is None and abbreviated:
         ctx.budget.spend(SEARCH_WORK * len(facts))
-        names, words = Vocabulary("stat", {each: each for each in facts if "." not in each}), _words(keys[0])
+        names, words = Vocabulary("stat", {each: each for each in facts if "." not in each}), _words(key)
         if names.look(words).length == len(words.tokens) > 0:
             first = names.require(words)
     if first is None:
         default = ctx.game.unset_stat if abbreviated or ctx.mode.trusted else None
         if default is None and abbreviated and ctx.mode.trusted:  # a player typed it, and has not read the rule
-            raise Refusal(name(held.name), " has nothing called ", quote(keys[0], 40), ".")
+            raise Refusal(name(character.name), " has nothing called ", quote(key, 40), ".")
         if default is None:
-            raise _missing(facts, keys[0], variable)
-        first, facts = keys[0], {keys[0]: default}
-    key = ".".join((first, *keys[1:]))
-    if key not in facts and keys[1:] == ["under"]:
+            raise _missing(facts, key, variable)
+        first, facts = key, {key: default}
+    path = ".".join((first, *below))
+    if path not in facts and path == f"{first}.under":
         return False
-    return look_up(facts, key, variable)
+    return look_up(facts, path, variable)
 
 
 def of_room(ctx: Context, key: str, variable: Variable) -> Value:
@@ -91,27 +106,38 @@ def of_result(ctx: Context, results: Results, fact: str, variable: Variable) -> 
     if fact in facts:
         if type(facts) is dict and type(found := facts[fact]) is not float:
             return found
-    else:
-        if results.rolls and fact in DICE_FACTS:
-            if fact == "natural":
-                return results.rolls[-1].natural()
-            dice = results.rolls[-1].kept()
-            return Several(dice) if fact == "dice" else 0 if not dice else dice[0 if fact == "highest" else -1]
-        if fact in ctx.game.flags:
-            return False
+    elif results.rolls and fact in DICE_FACTS:
+        return OF_A_ROLL[fact](results.rolls[-1])
+    elif fact in ctx.game.flags:
+        return False
     if fact in ("success", "dc", "margin") and fact not in facts and "success" not in facts and "total" in facts:
         raise nothing_to_beat(variable)
     return look_up(facts, fact, variable)
 
 
+def is_small(amount: Expression) -> bool:
+    """Whether it is a number or plain dice, and so may be kept in a cache."""
+    if type(amount) is Dice:
+        return type(amount.count) is int and type(amount.sides) is int and not amount.modifiers
+    return type(amount) is Number
+
+
 def of_unrolled(amount: Expression, fact: str, variable: Variable) -> Value:
     """`max` is the most that dice can give, and `dice` is the same dice without the numbers added to them."""
-    if fact == "dice":
-        dice = [term for term in terms_of(amount) if bounds_of(term)[2]]
-        return Formula(summed(dice) if dice[1:] else dice[0]) if dice else 0
-    if (most := bounds_of(amount)[1]) > limits.SHEET_NUMBER.maximum:
+    found = (_unrolled_before if is_small(amount) else _unrolled)(amount, fact)
+    if type(found) is int and found > limits.SHEET_NUMBER.maximum:
         raise Refusal(shown(variable), " needs plain dice, such as 2d6+1.")
-    return most
+    return found
+
+
+def _unrolled(amount: Expression, fact: str) -> Value:
+    if fact == "max":
+        return bounds_of(amount)[1]
+    dice = [term for term in terms_of(amount) if bounds_of(term)[2]]
+    return Formula(summed(dice) if dice[1:] else dice[0]) if dice else 0
+
+
+_unrolled_before = lru_cache(maxsize=64)(_unrolled)
 
 
 def _spelt(facts: Facts, key: str) -> str | None:

@@ -33,13 +33,13 @@ def whose(ctx: Context) -> str:
 
 
 class Frame(Scope):
-    def __init__(
-        self, ctx: Context, macro_name: str, values: dict[str, Value], report: Report | None, depth: int
-    ) -> None:
-        """`depth` counts helpers too, of which a context is told only when a command is run."""
-        self.ctx, self.budget, self.values, self.report = ctx, ctx.budget, values, report
-        self.name, self.depth = macro_name, depth
-        self.returned: Value | None = None
+    name: str = ""
+    depth: int = 0  # counts helpers too, of which a context is told only when a command is run
+    returned: Value | None = None
+
+    @classmethod
+    def start(cls, ctx: Context, macro_name: str, values: dict[str, Value], report: Report | None = None) -> "Frame":
+        return cls(ctx.budget, values, ctx, report, {}, macro_name, ctx.mode.depth)
 
     def command(self, call: Call, command: Command[Context] | None, hint: str, nesting: int) -> Value:
         """Run a command or macro from within `nesting` blocks."""

@@ -23,7 +23,7 @@ def run_macro(macro: tree.Definition, personal: bool, ctx: Context, args: Args) 
     ctx.budget.work -= STATEMENT * len(macro.parameters)
     decides = macro.deciding_words and any(not ctx.registry.find(ctx, word) for word in macro.deciding_words)
     report = Report(ctx, spans(whose(ctx), code(macro.name))) if decides else None
-    frame = Frame(ctx, macro.name, bind(ctx, macro, args), report, ctx.mode.depth)
+    frame = Frame.start(ctx, macro.name, bind(ctx, macro, args), report)
     body_of(macro)(frame)
     returned = ctx.reply.returned = frame.returned
     if report:
@@ -60,7 +60,7 @@ def draw(table: tree.Definition, personal: bool, ctx: Context, modifier: int = 0
     if is_shown:
         ctx.say(whose(ctx), name(table.name), how)
         keep(ctx)
-    facts["entry"] = entry = entry_at(ctx, table, rolled)
+    facts["entry"] = entry = entry_at(ctx, table, rolled, ctx.mode.depth)
     if is_shown:
         ctx.reply.extend(" → ", quote(entry, LONGEST_SAY))
 

@@ -18,7 +18,7 @@ def _key(ctx: Context, for_room: bool) -> str:
             raise Refusal("Only a game's rules remember for the room. Use one of the room's counters.")
         return f"room memory {ctx.game.key}"
     whose = "rules" if ctx.mode.trusted else "shared" if ctx.mode.in_shared_macro else "own"
-    return f"{lookup.actor(ctx).id} memory {whose}"
+    return f"{(ctx.actor() or lookup.actor(ctx)).id} memory {whose}"
 
 
 def _marks(ctx: Context, key: str) -> Marks:
@@ -27,16 +27,16 @@ def _marks(ctx: Context, key: str) -> Marks:
 
 
 @lru_cache(maxsize=64)
-def _places(name: str, count: int) -> tuple[str, ...]:
-    """The keys of a list's items."""
-    return tuple(f"{name}.{place}" for place in range(count))
+def _list_keys(name: str, count: int) -> tuple[str, ...]:
+    """The keys of a list's length, and then of its items."""
+    return f"{name}.count", *(f"{name}.{place}" for place in range(min(count, MOST_NUMBERS)))
 
 
 def recall(ctx: Context, name: str, for_room: bool = False) -> int | Several:
     marks = _marks(ctx, _key(ctx, for_room))
     if (count := marks.get(f"{name}.count")) is None:
         return marks.get(name, 0)
-    return Several([marks[place] for place in _places(name, count)])
+    return Several([marks[place] for place in _list_keys(name, count)[1:]], True)
 
 
 def remember(ctx: Context, values: dict[str, int | list[int] | None], for_room: bool = False) -> None:
@@ -45,15 +45,14 @@ def remember(ctx: Context, values: dict[str, int | list[int] | None], for_room: 
     ctx.budget.spend(len(old))
     marks: dict[str, int] = {}
     for name, value in values.items():
-        if isinstance(value, list):
-            marks[name + ".count"] = len(value)
-            for place, item_key in enumerate(_places(name, min(len(value), MOST_NUMBERS))):
-                marks[item_key] = value[place]
-        elif value is not None:
+        if type(value) is int:
             marks[name] = value
-    for each in old:
-        if each not in marks and each.partition(".")[0] not in values:
-            marks[each] = old[each]
+        elif isinstance(value, list):
+            marks.update(zip(_list_keys(name, len(value)), (len(value), *value)))  # noqa: B905 (too long is refused below)
+    if not old.keys() <= marks.keys():
+        for each in old:
+            if each not in marks and each.partition(".")[0] not in values:
+                marks[each] = old[each]
     if len(marks) > MOST_NUMBERS:
         raise Refusal(f"At most {MOST_NUMBERS} numbers can be remembered for a character. Forget some first.")
     if marks and marks != old:

@@ -27,7 +27,7 @@ def run_rule(
     actor = actor or ctx.actor()
     ctx = ctx.child(trusted=True, in_macro=True, in_shared_macro=True, acting=actor and actor.id)
     report = Report(ctx, [("plain", label)])
-    frame = Frame(ctx, definition.name, values, report, ctx.mode.depth)
+    frame = Frame.start(ctx, definition.name, values, report)
     body_of(definition, helpers)(frame)
     returned = frame.returned
     if isinstance(returned, Results):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from msgspec import field
 from msgspec.structs import replace
 
 from veneer_macros import limits
@@ -20,7 +21,7 @@ from veneer_macros.dice.expression import (
     substitute,
     summed,
 )
-from veneer_macros.dice.folding import constant, simplified
+from veneer_macros.dice.folding import simplified
 from veneer_macros.dice.planning import evaluate
 from veneer_macros.dice.result import Roll
 from veneer_macros.engine.context import Context
@@ -58,15 +59,17 @@ def _is_amount(value: Value) -> bool:
 
 
 class Scope(Evaluator):
-    def __init__(self, ctx: Context, values: dict[str, Value], report: Report | None = None) -> None:
-        """With a `report` its steps are summed up, and so its rolls are shown with their arithmetic worked out."""
-        self.ctx, self.budget, self.values, self.report = ctx, ctx.budget, values, report
+    """With a `report` its steps are summed up, and so its rolls are shown with their arithmetic worked out."""
+
+    ctx: Context
+    report: Report | None = None
+    sheets: facts.SheetsRead = field(default_factory=dict)
 
     def value(self, variable: Variable) -> Value:
         held, path = self.values.get(variable.name), variable.path
         if held is None:
             if variable.name == "me":
-                held = lookup.actor(self.ctx)
+                held = self.ctx.actor() or lookup.actor(self.ctx)
             elif variable.name == "room" and path:
                 return facts.of_room(self.ctx, ".".join(map(self.key, path)), variable)
             elif variable.name == "memory" and path:
@@ -77,7 +80,8 @@ class Scope(Evaluator):
             step, path = path[0], path[1:]
             key = step if type(step) is str else self.key(step)
             if type(held) is Record:
-                held = held.read(key)
+                found = held.known.get(key)
+                held = held.work_out(key) if found is None else found
                 if type(held) is Formula and self.report:
                     self.report.use_bonus(variable, held.expression)
             elif type(held) is Results:
@@ -87,13 +91,19 @@ class Scope(Evaluator):
             elif key in ("max", "dice") and _is_amount(held):
                 held = facts.of_unrolled(self.as_expression(held, variable), key, variable)
             else:
-                keys = [key, *map(self.key, path)] if path else [key]
+                below = [*map(self.key, path)] if path else ()
                 character = held if type(held) is Character else self.require_character(held, variable)
-                held = facts.of_character(self.ctx, character, keys, variable, type(step) is not str)
+                if key == "name" and not below:
+                    return character.name
+                character = lookup.character(self.ctx, character.id)
+                held = facts.of_character(self.ctx, self.sheets, character, key, variable, below, type(step) is not str)
                 if key == "bonus" and held and type(held) is int and self.report and self.ctx.mode.trusted:
                     self.report.use_bonus(variable, Number(held), character.name)
                 break
         return held
+
+    def own_fact(self, key: str, variable: Variable) -> Value:
+        return facts.of_character(self.ctx, self.sheets, self.ctx.actor() or lookup.actor(self.ctx), key, variable)
 
     def require_character(self, held: Value, variable: Variable) -> Character:
         if isinstance(held, Character):
@@ -173,11 +183,6 @@ class Scope(Evaluator):
         self._charge(whole, 0)
         return Group((whole,)) if isinstance(whole, Chain | Negative) else whole
 
-    def number(self, value: Value, variable: Variable) -> int | None:
-        if type(value) is Results:
-            value = self.scalar(value, variable)
-        return int(value) if isinstance(value, int) else constant(self.as_expression(value, variable))
-
     def note(self, text: str) -> str:
         def filled(found: re.Match[str]) -> str:
             variable = read_variable(found[0])
@@ -188,6 +193,8 @@ class Scope(Evaluator):
     def scalar(self, value: Value, variable: Variable) -> Scalar:
         """Reduce a value to a number, truth or text. A result stands for its total, or its other main fact."""
         if type(value) is Results:
+            if value.roll:
+                return value.roll.total
             last = value.each[-1] if value.each else {}
             for main in _MAIN_FACTS:
                 if main in last:

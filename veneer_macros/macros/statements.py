@@ -1,7 +1,7 @@
 """Compiles a definition's statements to functions of a frame. The budget is charged and checked at each block."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import Any, TypeAlias
@@ -14,16 +14,26 @@ from veneer_macros.engine.execute import keep
 from veneer_macros.errors import Refusal
 from veneer_macros.macros import memory
 from veneer_macros.macros.evaluator import UNNAMED
-from veneer_macros.macros.expressions import compile_total, compile_truth, compile_value, named, work_of
+from veneer_macros.macros.expressions import (
+    compile_total,
+    compile_truth,
+    compile_value,
+    named,
+    work_of,
+)
 from veneer_macros.macros.frame import Frame, Step, Text
 from veneer_macros.macros.steps import compile_helper_call, compile_look_up, compile_roll
 from veneer_macros.macros.values import Results, Several, Value, ValueList
+from veneer_macros.macros.variables import compile_variable, operand
 from veneer_macros.parser import macro_tree as tree
 from veneer_macros.parser.calls import Call
 from veneer_macros.replies import plain
 
-Statement: TypeAlias = Callable[[Frame], bool | None]
-"""Returns True if the macro ends there."""
+Statement: TypeAlias = Callable[[Frame], object]
+"""Returns `_END` if the macro ends there."""
+
+_END = object()
+_REACH = attrgetter("reach")
 
 _NO_HELPERS: Mapping[str, tree.Definition] = {}
 
@@ -46,11 +56,11 @@ def body_of(definition: tree.Definition, helpers: Mapping[str, tree.Definition] 
     return compiled.body
 
 
-def entry_at(ctx: Context, table: tree.Definition, total: int) -> str:
+def entry_at(ctx: Context, table: tree.Definition, total: int, depth: int) -> str:
     """The text of the row that a total draws. Past either end is the row at that end."""
     results = len(ctx.entry.results)
-    row = table.rows[min(bisect_left(table.rows, total, key=attrgetter("reach")), len(table.rows) - 1)]
-    entry = Frame(ctx, table.name, {}, None, ctx.mode.depth).text(Compiler().text(row.text))
+    row = table.rows[min(bisect_left(table.rows, total, key=_REACH), len(table.rows) - 1)]
+    entry = Frame(ctx.budget, {}, ctx, name=table.name, depth=depth).text(Compiler().text(row.text))
     del ctx.entry.results[results:]  # rolls within the entry are only part of its text
     return entry
 
@@ -66,14 +76,16 @@ class Compiler:
         statements = [_STATEMENTS[type(each)](self, each) for each in block]
         work, deepest = self._work + len(block), limits.NESTING.maximum + 1 - self._nesting
 
-        def run(frame: Frame) -> bool:
-            frame.budget.spend(work)
-            if frame.depth > deepest:
+        def run(frame: Frame) -> object:
+            budget = frame.budget
+            budget.work -= work
+            if budget.work < 0 or budget.storage < 0 or frame.depth > deepest:
+                budget.spend(0)  # which refuses either of the first two
                 raise limits.NESTING.refusal()
-            for statement in statements:  # noqa: SIM110 (a generator is slower)
-                if statement(frame):
-                    return True
-            return False
+            for statement in statements:
+                if statement(frame) is _END:
+                    return _END
+            return None
 
         return run
 
@@ -89,9 +101,9 @@ class Compiler:
         self._work += work_of(source)
         return compile_value(source)
 
-    def _call(self, call: Call, hint: str = "") -> Step:
+    def _call(self, call: Call, hint: str = "", is_used: bool = True) -> Step:
         if helper := self._helpers.get(call.name):
-            return compile_helper_call(helper, call, self._nesting, partial(body_of, helper, self._helpers))
+            return compile_helper_call(helper, call, self._nesting, is_used, partial(body_of, helper, self._helpers))
         nesting = self._nesting
 
         def command(frame: Frame) -> Value:
@@ -102,12 +114,7 @@ class Compiler:
         return compile_roll(call, nesting, command) if call.name == "roll" else command
 
     def _step(self, statement: tree.Step) -> Statement:
-        step = self._call(statement.call)
-
-        def run(frame: Frame) -> None:
-            step(frame)
-
-        return run
+        return self._call(statement.call, is_used=False)
 
     def _let(self, let: tree.Let) -> Statement:
         variable, value = let.name, self._value(let.value)
@@ -115,8 +122,9 @@ class Compiler:
         def run(frame: Frame) -> None:
             said = len(parts := frame.ctx.reply.parts)
             frame.values[variable] = value(frame)
-            if len(parts) > said and frame.report:
-                frame.report.name_rolls(said, variable)
+            while len(parts) > said and frame.report:
+                frame.report.roll_names.setdefault(said, variable)
+                said += 1
 
         return run
 
@@ -139,14 +147,17 @@ class Compiler:
         return run
 
     def _branch(self, branch: tree.Branch) -> Statement:
-        choices = [(compile_truth(condition), self._nested(body)) for condition, body in branch.choices]
+        choices = [
+            (None if condition is True else compile_truth(condition), self._nested(body))
+            for condition, body in branch.choices
+        ]
         self._work += sum(1 + work_of(condition) for condition, _ in branch.choices)
 
-        def run(frame: Frame) -> bool | None:
+        def run(frame: Frame) -> object:
             for holds, body in choices:
-                if holds(frame):
+                if holds is None or holds(frame):
                     return body(frame)
-            return False
+            return None
 
         return run
 
@@ -154,30 +165,30 @@ class Compiler:
         times, body = compile_total(repeat.times), self._nested(repeat.body)
         self._work += work_of(repeat.times)
 
-        def run(frame: Frame) -> bool:
+        def run(frame: Frame) -> object:
             passes = times(frame)
             if passes > frame.budget.work // STATEMENT:
                 raise limits.WORK.refusal()
             if passes < 0:
                 raise Refusal(f"I cannot repeat something {passes} times.")
-            return any(body(frame) for _ in range(passes))
+            return _END if any(body(frame) for _ in range(passes)) else None
 
         return run
 
     def _each(self, each: tree.Each) -> Statement:
-        body = self._nested(each.body)
+        get, body = compile_variable(each.among), self._nested(each.body)
         self._work += work_of(each.among)
 
-        def run(frame: Frame) -> bool:
-            among = frame.value(each.among)
+        def run(frame: Frame) -> object:
+            among = get(frame)
             if isinstance(among, Results) and not among.hidden:
                 frame.budget.work -= len(among.each)
                 among = Several(among.one_by_one())
             for item in among.items if isinstance(among, (ValueList, Several)) else [among]:
                 frame.values[each.name] = item
                 if body(frame):
-                    return True
-            return False
+                    return _END
+            return None
 
         return run
 
@@ -186,7 +197,7 @@ class Compiler:
         statement = None if choice.statement is None else _STATEMENTS[type(choice.statement)](self, choice.statement)
         self._work += STATEMENT
 
-        def run(frame: Frame) -> bool | None:
+        def run(frame: Frame) -> object:
             if frame.ctx.registry.find(frame.ctx, choice.step.call.name):
                 return step(frame)
             if statement is None:
@@ -198,20 +209,25 @@ class Compiler:
     def _return(self, statement: tree.Return) -> Statement:
         value = None if statement.value is None else self._value(statement.value)
 
-        def run(frame: Frame) -> bool:
+        def run(frame: Frame) -> object:
             frame.returned = None if value is None else value(frame)
-            return True
+            return _END
 
         return run
 
     def _set_results(self, statement: tree.SetResults) -> Statement:
-        facts = [(fact, self._value(condition), named(condition)) for fact, condition in statement.facts]
+        facts = [(fact, named(each), *operand(each, self._value(each))) for fact, each in statement.facts]
 
         def run(frame: Frame) -> None:
             assert frame.report is not None
-            for fact, get, variable in facts:
-                value = get(frame)
-                frame.report.set(fact, value if type(value) is int else frame.scalar(value, variable))
+            for fact, variable, name, literal, get in facts:
+                value: Any = frame.values.get(name, literal)
+                if type(value) is not int and type(value := get(frame)) is not int and type(value) is not bool:
+                    value = frame.scalar(value, variable)
+                if fact == "success":
+                    frame.report.decide(value)
+                else:
+                    frame.report.clause.facts[fact] = value
 
         return run
 
@@ -227,9 +243,7 @@ class Compiler:
                 words = plain(frame.words(text)) if literal is None else literal
             else:
                 words = frame.text(text)
-            frame.report.set("success", statement.success)
-            if words:
-                frame.report.set("outcome", words)
+            frame.report.decide(statement.success, words)
 
         return run
 
@@ -243,7 +257,9 @@ class Compiler:
         return run
 
     def _remember(self, statement: tree.Remember) -> Statement:
-        values = [(key, None if each is None else self._value(each)) for key, each in statement.values]
+        values = [
+            (key, *operand(each, _nothing if each is None else self._value(each))) for key, each in statement.values
+        ]
         self._work += STATEMENT
 
         def run(frame: Frame) -> None:
@@ -252,19 +268,26 @@ class Compiler:
                 character = frame.require_character(frame.value(statement.who), statement.who)
                 permissions.require_control(ctx, character)
                 ctx = ctx.child(acting=character.id)
-            kept: dict[str, int | list[int] | None] = {}
-            for key, get in values:
-                value = None if get is None else get(frame)
-                if value is None or type(value) is int:
-                    kept[key] = value
-                elif isinstance(value, Several):
-                    frame.budget.work -= len(value.items)
-                    kept[key] = [each if type(each) is int else frame.amount(each, UNNAMED) for each in value.items]
-                else:
-                    kept[key] = frame.amount(value, UNNAMED)
+            kept: dict[str, Any] = {}
+            for key, name, literal, get in values:
+                value = frame.values.get(name, literal)
+                if type(value) is not int:
+                    value = get(frame)
+                kept[key] = value if type(value) is int or value is None else _as_numbers(frame, value)
             memory.remember(ctx, kept, statement.for_room)
 
         return run
+
+
+def _as_numbers(frame: Frame, value: Value) -> int | Sequence[Value]:
+    if type(value) is not Several:
+        return frame.amount(value, UNNAMED)
+    frame.budget.work -= len(value.items)
+    return value.items if value.are_numbers else [frame.amount(each, UNNAMED) for each in value.items]
+
+
+def _nothing(_frame: Frame) -> None:
+    return None
 
 
 _STATEMENTS: dict[type, Callable[[Compiler, Any], Statement]] = {
@@ -274,7 +297,7 @@ _STATEMENTS: dict[type, Callable[[Compiler, Any], Statement]] = {
     tree.Branch: Compiler._branch,
     tree.Repeat: Compiler._repeat,
     tree.Each: Compiler._each,
-    tree.Stop: lambda _compiler, _stop: lambda _frame: True,
+    tree.Stop: lambda _compiler, _stop: lambda _frame: _END,
     tree.UnlessMacro: Compiler._unless_macro,
     tree.Return: Compiler._return,
     tree.SetResults: Compiler._set_results,

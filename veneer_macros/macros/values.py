@@ -1,6 +1,7 @@
 """What a macro's variable can hold. Values are parsed things (tokens, numbers, results), never text to parse again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -26,6 +27,7 @@ class Results(Struct, frozen=True):
     each: list[Facts]
     hidden: bool = False
     rolls: Sequence[Roll] = ()  # the dice of the last results, if those are of a roll
+    roll: Roll | None = None  # if they are of one roll with nothing to beat, and so stand for its total
 
     def one_by_one(self) -> list["Results"]:
         others = len(self.each) - len(self.rolls)
@@ -34,9 +36,10 @@ class Results(Struct, frozen=True):
 
 
 class Record(Struct, frozen=True):
-    """Facts that are worked out when they are read, and so may be refused then."""
+    """Named facts. One that is not `known` is worked out when it is read, and so may be refused then."""
 
-    read: Callable[[str], "Value"]
+    known: Mapping[str, "Value"]
+    work_out: Callable[[str], "Value"]
 
 
 class Formula(Struct, frozen=True):
@@ -49,7 +52,17 @@ class Several(Struct, frozen=True):
     """A list, such as a roll's dice or a check's targets."""
 
     items: Sequence["Value"]
+    are_numbers: bool = False
 
 
 Scalar: TypeAlias = bool | int | float | str
 Value: TypeAlias = Scalar | Phrase | ValueList | Results | Character | Record | Formula | Several
+
+OF_A_ROLL: dict[str, Callable[[Roll], Value]] = {
+    "total": attrgetter("total"),
+    "natural": Roll.natural,
+    "dice": lambda roll: Several(roll.kept(), True),
+    "highest": lambda roll: (roll.kept() or [0])[0],
+    "lowest": lambda roll: (roll.kept() or [0])[-1],
+}
+"""The facts that every roll has."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from veneer_macros import limits
+from veneer_macros.dice.expression import Number
 from veneer_macros.engine.context import Context
 from veneer_macros.errors import Refusal
 from veneer_macros.macros.arguments import bind
@@ -24,6 +25,15 @@ def is_flag(parameter: Parameter) -> bool:
 
 def _is_amount(parameter: Parameter) -> bool:
     return parameter.default is not None and parameter.default[0].kind == "amount"
+
+
+def _default(option: Parameter) -> Value:
+    assert option.default is not None
+    first, *others = option.default
+    if is_flag(option):
+        return first.key == "yes"
+    is_number = type(first.expression) is Number and not others and first.text == str(abs(first.expression.value))
+    return int(first.text) if is_number else option.default
 
 
 class Arguments:
@@ -103,8 +113,7 @@ class Arguments:
             return values
         for each in self._parameters.values():
             if is_flag(each) or self._stats is None:
-                assert each.default is not None
-                values.setdefault(each.name, each.default[0].key == "yes" if is_flag(each) else each.default)
+                values.setdefault(each.name, _default(each))
         left = [each for each in self._parameters.values() if each.name not in values]
         if not (left or self._others):
             return values

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from operator import attrgetter
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
@@ -11,21 +11,24 @@ from veneer_macros.engine import permissions
 from veneer_macros.engine.context import Context
 from veneer_macros.errors import Refusal
 from veneer_macros.macros.rules import run_rule
-from veneer_macros.macros.values import Record, Value
+from veneer_macros.macros.values import Value
 from veneer_macros.model.entities import Character
 from veneer_macros.model.journal import RestrictedFacts
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.calls import Token, value_token
 from veneer_macros.parser.macro_tree import Definition, Rule
+from veneer_macros.parser.vocabulary import Vocabulary
 from veneer_macros.play import checks, encounters, lookup, sheets
 from veneer_macros.play.check_parts import Parts, read_parts
 from veneer_macros.replies import joined, name, spans, verdict
 from veneer_macros.rulesets.arguments import Arguments, is_flag
-from veneer_macros.rulesets.check import Check
+from veneer_macros.rulesets.check import Check, Typed
 from veneer_macros.rulesets.stats import Stats
-from veneer_macros.text import listed
+from veneer_macros.text import LONGEST_CACHED, listed
 
 MOST_STATS = 3  # in one check
+TYPED_KEPT = 128  # for each game
+_NOTHING_TYPED = Typed("", (), Parts(), {})
 _GLUED_PLUS = re.compile(r"\+\S")
 
 _PARTS: tuple[tuple[str, Callable[[Parts[str]], object], tuple[str, ...]], ...] = (
@@ -40,13 +43,21 @@ _PARTS: tuple[tuple[str, Callable[[Parts[str]], object], tuple[str, ...]], ...] 
 """Each part of a check: its name, whether it was typed, and the facts of `$check` by which a rule reads it."""
 
 
+Recent: TypeAlias = dict[tuple[str, str, Vocabulary[str]], Typed]
+"""Arguments that have been read, by their rule, their text, and the stats that the character had."""
+
+
 class Runner:
     """One rule of a game, ready to run."""
 
-    def __init__(self, rule: Rule, helpers: Mapping[str, Definition], stats: Stats) -> None:
+    def __init__(self, rule: Rule, helpers: Mapping[str, Definition], stats: Stats, recent: Recent) -> None:
+        """The rules of one game share `recent`."""
+        self._recent = recent
         self._kind, self._rule, self._helpers, self._stats = rule.kind, rule.definition, helpers, stats
         self.reads = _facts_read(rule.definition, helpers)
         self._has_stat = self._kind == "check" and bool(self.reads & {"stat", "value", "against"})
+        self._has_value = self._kind == "check" and "value" in self.reads
+        self._reason = self._rule.comment.rstrip(".")
         given = next((each.default for each in self._rule.parameters if each.name == "dc"), None)
         self._dc = Args.of(given).number("dc") if given else None
         self._parameters = {each.name: each for each in self._rule.parameters if each.name != "dc"}
@@ -66,62 +77,79 @@ class Runner:
     def run(self, ctx: Context, args: Args) -> None:
         """Read and run a check, command or action."""
         by = self._actor(ctx)
-        stats = self._read_stats(ctx, args, by) if by and self._has_stat else []
-        known = None if self._kind == "check" else self._stats.of(by or Character("", "", "", None))
-        arguments = Arguments(ctx, self._rule, self._parameters, self.reads, known)
-        parts: Parts[str] = self._read_parts(ctx, args, by, arguments) if args.more() else Parts()
-        values = arguments.values(args)
-        parts.dc = self._dc if parts.dc is None else parts.dc
-        check = Check(ctx, by, parts, stats, self._value(ctx, by, stats) if by and stats else 0)
-        values["check"], values["dc"] = Record(check.read), check.read("dc")
-        called, first = self._rule.name, args.tokens[0].key if args.tokens else ""
-        label = _label(f"{first} {called}" if (first, called) in ctx.game.fields.names else called, *stats)  # Dex save
+        typed = self._typed(ctx, args, by)
+        check, entry = Check(ctx, by, typed, [*typed.parts.targets]), ctx.entry
+        values = {**typed.values, "check": check.record(self._value(ctx, by, typed) if by and self._has_value else 0)}
         if by:
-            ctx.entry.sheets_used.append(by)
-        if self._rule.comment:
-            ctx.entry.reasons.append(self._rule.comment.rstrip("."))
-        said, results, used = len(ctx.reply.parts), len(ctx.entry.results), len(ctx.entry.sheets_used)
-        inner = ctx
-        if by and self._kind == "action":
-            inner = ctx.child(targets=tuple(each.id for each in parts.targets))
+            entry.sheets_used.append(by)
+        if self._reason:
+            entry.reasons.append(self._reason)
+        said, results, used = len(ctx.reply.parts), len(entry.results), len(entry.sheets_used)
+        inner = ctx.child(targets=tuple(each.id for each in check.targets)) if self._kind == "action" else ctx
         try:
-            run_rule(inner, self._rule, values, self._helpers, label, by)
+            run_rule(inner, self._rule, values, self._helpers, typed.label, by)
         finally:
-            if parts.targets:
-                _note_targets(ctx, parts.targets)
+            if check.targets:
+                _note_targets(ctx, check.targets)
             if ctx.mode.conceals_npcs and (
-                npcs := {each.name: None for each in ctx.entry.sheets_used[used:] if not each.owner}
+                npcs := {each.name: None for each in entry.sheets_used[used:] if not each.owner}
             ):
-                _conceal(ctx, label, list(npcs), said, results)
-        ctx.reply.add_note(parts.note)
+                _conceal(ctx, typed.label, list(npcs), said, results)
+        if typed.parts.note:
+            ctx.reply.add_note(typed.parts.note)
 
     def run_unasked(self, ctx: Context, by: Character | None = None) -> int:
         """Run initiative for a character, or the start of a round. Returns the number that it returned."""
-        values: dict[str, Value] = {"check": Record(Check(ctx, by, Parts()).read)}
+        values: dict[str, Value] = {"check": Check(ctx, by, _NOTHING_TYPED).record()}
         returned = run_rule(ctx, self._rule, values, self._helpers, "", by)
         if by and not isinstance(returned, int):
             raise Refusal("This game's initiative must return a number.")
         return returned if isinstance(returned, int) else 0
 
-    def _read_parts(self, ctx: Context, args: Args, by: Character | None, arguments: Arguments) -> Parts[str]:
-        defences, is_check = _Defences(ctx, self._stats), self._kind == "check"
-        parts = read_parts(ctx, arguments.set_aside(args), defences, arguments.take, self._own_words, is_check)
-        self._refuse_unread(parts)
-        self._admit_targets(ctx, by, parts)
-        return parts
+    def _typed(self, ctx: Context, args: Args, by: Character | None) -> Typed:
+        """Read the arguments, unless the same ones were lately read without a look at who is in the room."""
+        known, recent, budget = self._stats.of(by), self._recent, ctx.session.budget
+        is_plain = args.bindings is None and not args.labels and len(args.call.rest) <= LONGEST_CACHED
+        key = self._rule.name, args.call.rest, known
+        if is_plain and (typed := recent.get(key)):
+            return typed
+        work = budget.work  # every look at the room is charged
+        typed = self._read(ctx, args, by, known)
+        if is_plain and budget.work == work and not typed.parts.targets:
+            if len(recent) >= TYPED_KEPT:
+                recent.clear()
+            recent[key] = typed
+        return typed
+
+    def _read(self, ctx: Context, args: Args, by: Character | None, known: Vocabulary[str]) -> Typed:
+        is_check = self._kind == "check"
+        stats = self._read_stats(ctx, args, known) if self._has_stat else []
+        arguments = Arguments(ctx, self._rule, self._parameters, self.reads, None if is_check else known)
+        parts: Parts[str] = Parts()
+        if args.more():
+            defences = _Defences(ctx, self._stats)
+            parts = read_parts(ctx, arguments.set_aside(args), defences, arguments.take, self._own_words, is_check)
+            self._refuse_unread(parts)
+            self._admit_targets(ctx, by, parts)
+        values = arguments.values(args)
+        parts.dc = self._dc if parts.dc is None else parts.dc
+        called, first = self._rule.name, args.tokens[0].key if args.tokens else ""
+        if (first, called) in ctx.game.fields.names:
+            called = f"{first} {called}"  # such as "dex save"
+        label = " + ".join(name(each)[1] for each in stats) or called
+        return Typed(label[0].upper() + label[1:], stats, parts, values)
 
     def _actor(self, ctx: Context) -> Character | None:
         if self._kind != "action":
-            return lookup.actor(ctx) if self._has_stat else ctx.actor()
+            return ctx.actor() or (lookup.actor(ctx) if self._has_stat else None)
         if (by := encounters.actor(ctx)).fight:
             encounters.require_turn(ctx, by)
         return by
 
-    def _read_stats(self, ctx: Context, args: Args, by: Character) -> list[str]:
+    def _read_stats(self, ctx: Context, args: Args, known: Vocabulary[str]) -> list[str]:
         """Read a stat, or several with + between if the rule takes their sum."""
         if "+" in args.call.rest and (args.bindings or _GLUED_PLUS.search(args.call.rest)):
             args.tokens = [part for token in args.tokens for part in _plus_apart(token)]
-        known = self._stats.of(by)
         stats = [self._stats.read_stat(ctx, args, known)]
         while (plus := args.peek()) and plus.key == "+":
             args.skip(1)
@@ -133,19 +161,17 @@ class Runner:
             self._stats.require_checkable(stat)
         return stats
 
-    def _value(self, ctx: Context, by: Character, stats: list[str]) -> int | str:
-        if "value" not in self.reads:
-            return 0
+    def _value(self, ctx: Context, by: Character, typed: Typed) -> int | str:
         facts, terms = sheets.unguarded_facts(ctx, by), []
-        for stat in stats:
-            if (value := facts.get(sheets.fact_key(stat))) is None:
+        for stat, key in typed.fact_keys.items():
+            if (value := facts.get(key)) is None:
                 value = ctx.game.unset_stat or 0
             if isinstance(value, str):
-                if stats[1:]:
+                if len(typed.fact_keys) > 1:
                     raise Refusal("Only numbers can be added up. Check one of those at a time.")
                 return value
             terms.append((stat, int(value)))
-        return checks.explained(ctx, by, " + ".join(stats), terms)
+        return checks.explained(ctx, by, typed.stat, terms)
 
     def _refuse_unread(self, parts: Parts[str]) -> None:
         """Refuse a part that the rule would ignore."""
@@ -180,12 +206,6 @@ class _Defences:
 
     def require(self, args: Args, typos: bool = False, example: str = "") -> str:
         raise Refusal("Name a character, or a stat of theirs, after vs.")
-
-
-@lru_cache(maxsize=256)
-def _label(rule: str, *stats: str) -> str:
-    label = " + ".join(name(each)[1] for each in stats) or rule
-    return label[0].upper() + label[1:]
 
 
 def _facts_read(rule: Definition, helpers: Mapping[str, Definition]) -> set[str]:

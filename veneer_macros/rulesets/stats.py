@@ -29,15 +29,18 @@ class Stats:
         declared = {typed: each.key for typed, each in sheet.names.items() if _is_stat(sheet.declared[each.key])}
 
         @lru_cache(maxsize=64)
-        def vocabulary(stored: tuple[tuple[str, Value], ...]) -> Vocabulary[str]:
-            own = sheet.open_stats(sheet.current(Character("", "", "", None, dict(stored))))
+        def vocabulary(own: tuple[str, ...]) -> Vocabulary[str]:
             names = {key: key for key in own} | declared
             return Vocabulary("stat", names, self._keywords, help_topic="sheet" if sheet.open else "rules sheets")
 
-        self._vocabulary = vocabulary
+        @lru_cache(maxsize=64)
+        def of_stored(*stored: tuple[str, Value]) -> Vocabulary[str]:
+            return vocabulary(sheet.open_stats(sheet.current(Character("", "", "", None, dict(stored)))))
 
-    def of(self, character: Character) -> Vocabulary[str]:
-        return self._vocabulary(tuple(character.sheet.items()) if self._sheet.open else ())
+        self._declared, self._of_stored = vocabulary(()), of_stored
+
+    def of(self, character: Character | None) -> Vocabulary[str]:
+        return self._of_stored(*character.sheet.items()) if character and self._sheet.open else self._declared
 
     def read_stat(self, ctx: Context, args: Args, known: Vocabulary[str]) -> str:
         """Read the stat of a check. Where unset stats have a default, any name that is not known is one of those."""
@@ -86,8 +89,8 @@ class Stats:
         own = known.look(args)
         if found.length == length and (found.exact or (is_word and not own.exact)):
             return sheet.fields.require(args)
-        if is_word and not own.values and _is_typo(self._vocabulary(()), args, length):
-            meant = self._vocabulary(()).look_for_typo(args).values[0]
+        if is_word and not own.values and _is_typo(self._declared, args, length):
+            meant = self._declared.look_for_typo(args).values[0]
             raise Refusal("Did you mean ", name(meant), "? If ", quote(args.phrase(length)), " is new, quote it.")
         key = known.require(args) if is_word and own.length == length else _new_name(args, length)
         if fact_key(key) in character.counters:

@@ -1,0 +1,62 @@
+"""Compiles the reading of a variable, so that the shape of its path is looked at only once."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from veneer_macros.dice.expression import Number, Variable
+from veneer_macros.macros.evaluator import Evaluator
+from veneer_macros.macros.values import OF_A_ROLL, Record, Results, Value
+from veneer_macros.parser.macro_tree import Arithmetic
+
+Get: TypeAlias = Callable[[Any], Any]
+"""Gives a value, given the `Evaluator` or the `Frame` that it was compiled for."""
+
+Convert: TypeAlias = Callable[[Any, Value, Variable], object]
+
+Operand: TypeAlias = tuple[str, Any, Get]
+"""A variable's name, a literal number, and how to get the value.
+
+Most operands are a number, or a variable that holds one. `values.get(name, literal)` gives those without a call.
+"""
+
+_NUMBERS = frozenset({int})
+
+
+def operand(source: object, get: Get) -> Operand:
+    source = source.expression if type(source) is Arithmetic else source
+    name = source.name if type(source) is Variable and not source.path else ""
+    return name, source.value if type(source) is Number else None, get
+
+
+def compile_variable(variable: Variable, convert: Convert | None = None, but_for: frozenset[type] = _NUMBERS) -> Get:
+    """Read a variable, and `convert` its value unless that has one of the types in `but_for`."""
+    name, fact = variable.name, variable.fact
+    of_a_roll = OF_A_ROLL.get(fact)
+
+    def whole(scope: Evaluator) -> object:
+        held = scope.values[name] if name in scope.values else scope.value(variable)
+        return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+
+    def from_a_roll(scope: Evaluator) -> object:
+        held = scope.values.get(name)
+        held = of_a_roll(held.roll) if type(held) is Results and held.roll else scope.value(variable)  # type: ignore[misc]
+        return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+
+    def from_a_record(scope: Evaluator) -> object:
+        held = scope.values.get(name)
+        held = held.known[fact] if type(held) is Record and fact in held.known else scope.value(variable)
+        return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+
+    def from_the_sheet(scope: Evaluator) -> object:
+        held = scope.value(variable) if name in scope.values else scope.own_fact(fact, variable)
+        return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+
+    def by_path(scope: Evaluator) -> object:
+        held = scope.value(variable)
+        return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+
+    if variable.path != (fact,):
+        return by_path if variable.path else whole
+    if name == "me":
+        return by_path if fact in ("name", "bonus") else from_the_sheet
+    return from_a_roll if of_a_roll else from_a_record
