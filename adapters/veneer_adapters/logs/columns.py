@@ -1,10 +1,8 @@
 """Splits a block of a text log into columns, so that its ordinary chat need not be parsed line by line."""
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
-
-from msgspec import Struct
 
 # How a text starts that is surely no command or result. Whatever this misses is only read more slowly.
 _PROSE = r"""[\w"“„«‘'(*:>@-]"""
@@ -21,29 +19,43 @@ def shape_of(stamp: str) -> str:
     return _STAMP_PART.sub(lambda part: _ANY.get(part.lastgroup or "") or re.escape(part[0]), stamp)
 
 
-class Columns(Struct):
-    """Each line's parts. Its head is what stands between stamp and text, such as ` <@ann> `."""
+class Columns:
+    """Each line's stamp, head and text. A head is what stands between the others, such as ` <@ann> `.
 
-    stamps: list[Any]  # None where a line has none of the shape
-    heads: list[Any]  # None where a line may be more than ordinary chat
-    texts: list[str]
+    A line has None for a stamp of another shape, and for its head if it may be more than ordinary chat.
+    """
 
-    @classmethod
-    def of(cls, block: str, shape: str, separator: str, head: str) -> "Columns":
-        """Split whole lines by these patterns, none of which may have a group or take a new line."""
+    def __init__(self, block: str, shape: str, separator: str, head: str, with_prose: bool) -> None:
+        """Split whole lines by patterns that have no group and take no new line.
+
+        Unless `with_prose`, each text that follows a head is left empty.
+        """
         after_stamp = f"(?={separator})" if separator else ""
-        cells = re.split(rf"(?:{_COLOUR}({shape}){after_stamp}(?:({head})(?={_PROSE})|)|)(.*+)\n", block)
-        columns = cls(cells[1::4], cells[2::4], cells[3::4])
+        after_head = f"(?={_PROSE})" if with_prose else f"{_PROSE}.*+"
+        cells = re.split(rf"\n(?:{_COLOUR}({shape}){after_stamp}(?:({head}){after_head}|)|)", f"\n{block[:-1]}")
+        self.stamps: list[Any] = cells[1::3]
+        self.heads: list[Any] = cells[2::3]
+        self.texts: list[str] = cells[3::3]
+        self._block = block
         index = place = 0
         for found in _MAYBE_AN_INLINE_ROLL.finditer(block):
             index, place = index + block.count("\n", place, found.start()), found.start()
-            columns.drop_head(index)
-        return columns
+            self.drop_head(index)
 
     def drop_head(self, index: int) -> None:
         """Mark a line as one that may be more than ordinary chat."""
         if head := self.heads[index]:
-            self.heads[index], self.texts[index] = None, head + self.texts[index]
+            self.texts[index], self.heads[index] = head + self.text(index), None
+
+    def text(self, index: int) -> str:
+        """Return a line's text, even one that was left empty."""
+        if self.texts[index] or not (head := self.heads[index]):
+            return self.texts[index]
+        return self._lines[index].partition(self.stamps[index] + head)[2]
 
     def line(self, index: int) -> str:
-        return f"{self.stamps[index] or ''}{self.heads[index] or ''}{self.texts[index]}"
+        return f"{self.stamps[index] or ''}{self.heads[index] or ''}{self.text(index)}"
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self._block.split("\n")

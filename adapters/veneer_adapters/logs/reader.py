@@ -57,8 +57,10 @@ class LogFormat(Protocol):
         """Parse a line, or return None if it does not start as this format's lines do."""
 
 
-def read_log(blocks: Iterable[str], names: Names, skippable: Container[str] = ()) -> Iterator[Entry]:
-    """Parse a log. Ordinary chat from `skippable` nicks comes as `Prose`, which is many times faster."""
+def read_log(
+    blocks: Iterable[str], names: Names, skippable: Container[str] = (), prose: bool = True
+) -> Iterator[Entry]:
+    """Parse a log. Ordinary chat from `skippable` nicks is read in bulk: it comes as `Prose`, if `prose` is wanted."""
     blocks, blank_lines, opening = iter(blocks), 0, ""
     for opening in blocks:
         if opening.strip():
@@ -74,7 +76,7 @@ def read_log(blocks: Iterable[str], names: Names, skippable: Container[str] = ()
     if element_json.OPENING.match(opening):
         entries = element_json.read_export("\n" * blank_lines + opening, blocks, names)
     else:
-        entries = _TextLog(names.own_nick, skippable, blank_lines).entries(whole_lines(chain([opening], blocks)))
+        entries = _TextLog(names.own_nick, skippable, prose, blank_lines).entries(whole_lines(chain([opening], blocks)))
     return unwrap_relayed(entries, names.relays) if names.relays else entries
 
 
@@ -87,8 +89,8 @@ class _UnknownFormat:
 
 
 class _TextLog:
-    def __init__(self, own_nick: str, skippable: Container[str], number: int) -> None:
-        self._own_nick, self._skippable = own_nick, skippable
+    def __init__(self, own_nick: str, skippable: Container[str], with_prose: bool, number: int) -> None:
+        self._own_nick, self._skippable, self._with_prose = own_nick, skippable, with_prose
         self._number = number  # of the last line read
         self._clock = Clock()
         self._stamp: str | None = None  # of the last message
@@ -116,7 +118,7 @@ class _TextLog:
     def _read_lines(self, lines: str, until_new_shape: bool) -> Generator[Entry, None, str]:
         """Parse whole lines, and return those left when the pattern for ordinary chat changes."""
         shape, head = "(?!)" if self._stamp is None else shape_of(self._stamp), self._format.head
-        columns = Columns.of(lines, shape, self._format.separator, head)
+        columns = Columns(lines, shape, self._format.separator, head, self._with_prose)
         stamps, heads, texts = columns.stamps, columns.heads, columns.texts
         if self._format.continues:
             # The next line may be more of this one's message, and at the end of a block that is unknown.
@@ -130,14 +132,14 @@ class _TextLog:
         while start < len(texts):
             stop = start + indexOf(are_skippable, False)
             if start < stop:
-                prose = Prose(first + start, stamps[start:stop], heads[start:stop], texts[start:stop], self._heads)
-                self._clock.pass_over(prose.stamps)
-                yield prose
+                self._clock.pass_over(passed := stamps[start:stop])
+                if self._with_prose:
+                    yield Prose(first + start, passed, heads[start:stop], texts[start:stop], self._heads)
             start = stop + 1
             if stop < len(texts):
                 yield from self._read_line(first + stop, columns.line(stop))
                 if heads[stop]:
-                    self._learn_head(first + stop, heads[stop], texts[stop])
+                    self._learn_head(first + stop, heads[stop], columns.text(stop))
                 if self._lines and start < len(texts) and heads[start]:
                     yield from self._finish_entry()
                 new_shape = stamps[stop] is None and self._stamp is not None and shape_of(self._stamp) != shape

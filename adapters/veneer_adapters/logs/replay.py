@@ -66,7 +66,7 @@ class Replay:
 
     def run(self, blocks: Iterable[str]) -> None:
         summary, people = self.summary, self._people
-        for entry in read_log(self._watched(blocks), self._names, people.skippable):
+        for entry in read_log(self._watched(blocks), self._names, people.skippable, self._reads_prose):
             match entry:
                 case Line():
                     self._handle_line(entry)
@@ -128,12 +128,9 @@ class Replay:
             self._read.append(Step(line, person.member, "prose"))
 
     def _handle_prose(self, prose: lines.Prose) -> None:
-        if self._reads_prose:
-            people = self._people.skippable
-            speakers = [people[nick].member for nick in prose.nicks] if self._prose else ()
-            self._read.append(
-                Step(Line(prose.number, "", ""), people[next(prose.nicks)].member, "prose", prose, speakers)
-            )
+        people = self._people.skippable
+        speakers = [people[nick].member for nick in prose.nicks] if self._prose else ()
+        self._read.append(Step(Line(prose.number, "", ""), people[next(prose.nicks)].member, "prose", prose, speakers))
 
     def _flush(self) -> None:
         if self._is_quiet:
