@@ -1,12 +1,10 @@
 """Recorded chat lines. Their keys are padded serials, so that the latest can be read without the rest.
 
-A log's lines are stored in runs, since a row for each would take most of a replay's time. No run crosses a page.
+A log's lines are stored in runs, since a row for each would take most of a replay's time. None is longer than a page.
 """
 
-from collections.abc import Callable, Container, Iterable, Iterator
-from functools import partial
+from collections.abc import Container, Iterable, Iterator
 from itertools import compress, islice, repeat
-from operator import itemgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -32,11 +30,9 @@ def extend(session: Draft, said: Iterable[Said]) -> None:
             session.writes[ChatLine, f"{serial:012}"] = each
             serial += 1
             continue
-        start = 0
-        while count := min(len(each.texts) - start, _PAGE - serial % _PAGE):
-            part = each if count == len(each.texts) else _part(each, itemgetter(slice(start, start + count)))
-            session.writes[ChatRun, f"{serial:012}"] = part
-            start, serial = start + count, serial + count
+        for run in _in_pages(each):
+            session.writes[ChatRun, f"{serial:012}"] = run
+            serial += len(run.authors)
     if serial > 1:
         session.put("prose", Serial(serial - 1))
 
@@ -44,7 +40,8 @@ def extend(session: Draft, said: Iterable[Said]) -> None:
 def lines_of(said: Said) -> Iterable[ChatLine]:
     if isinstance(said, ChatLine):
         return (said,)
-    return map(ChatLine, said.authors, said.names, said.texts, said.times, repeat(said.after), repeat(0), said.actions)
+    texts = _texts(said)
+    return map(ChatLine, said.authors, said.names, texts, said.times, repeat(said.after), repeat(0), said.actions)
 
 
 def newest_first(session: Draft) -> Iterator[tuple[str, ChatLine]]:
@@ -65,7 +62,9 @@ def erase(session: Draft, authors: Container[str]) -> None:
             session.delete(ChatLine, key)
     for key, run in session.scan(ChatRun).items():
         kept = [author not in authors for author in run.authors]
-        session.write(ChatRun, key, _part(run, partial(_chosen, kept)) if any(kept) else None)
+        if not all(kept):
+            rest = _run(run.after, *(list(compress(column, kept)) for column in _columns(run)))
+            session.write(ChatRun, key, rest if any(kept) else None)
 
 
 def amend(session: Draft, author: str | None, message: str, text: str) -> bool:
@@ -81,10 +80,22 @@ def _last_serial(session: Draft) -> int:
     return (session.get(Serial, "prose") or Serial(0)).last
 
 
-def _part(run: ChatRun, choose: Callable[[list[Any]], list[Any]]) -> ChatRun:
-    columns: list[list[Any]] = [run.authors, run.names, run.texts, run.times, run.actions]
-    return ChatRun(run.after, *map(choose, columns))
+def _texts(run: ChatRun) -> list[str]:
+    return run.texts.split("\n") if isinstance(run.texts, str) else run.texts
 
 
-def _chosen(kept: list[bool], column: list[Any]) -> list[Any]:
-    return list(compress(column, kept))
+def _in_pages(run: ChatRun) -> list[ChatRun]:
+    if len(run.authors) <= _PAGE:
+        return [run]
+    columns = _columns(run)
+    starts = range(0, len(run.authors), _PAGE)
+    return [_run(run.after, *(column[start : start + _PAGE] for column in columns)) for start in starts]
+
+
+def _columns(run: ChatRun) -> list[list[Any]]:
+    return [run.authors, run.names, _texts(run), run.times, run.actions]
+
+
+def _run(after: int, *columns: list[Any]) -> ChatRun:
+    authors, names, texts, times, actions = columns
+    return ChatRun(after, authors, names, "\n".join(texts), times, actions)

@@ -269,7 +269,7 @@ class ChatRun(Bookkeeping, frozen=True, tag="chat"):
     after: int  # the journal's last number before them
     authors: list[str]
     names: list[str]
-    texts: list[str]
+    texts: str | list[str]  # a line each; earlier stores have the list
     times: list[float]
     actions: list[bool]
 

@@ -83,6 +83,14 @@ class Clock:
         self._seconds = seconds = (hour.start or 0) + past
         return float(self._midnight + seconds - hour.zone)
 
+    def read_all(self, stamps: list[str]) -> list[float | None]:
+        times, last, at = [], None, None
+        for stamp in stamps:
+            if stamp != last:
+                last, at = stamp, self.read(stamp)
+            times.append(at)
+        return times
+
     def pass_over(self, stamps: list[str]) -> None:
         """Take in stamps whose own times are not wanted, reading only those that can show a new day."""
         if self.read(stamps[0]) is None:

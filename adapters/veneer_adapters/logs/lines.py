@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import count
 
 from msgspec import Struct
@@ -45,51 +44,47 @@ class Line(Struct):
         return label + self.text.replace("\n", f"\n{label}")
 
 
-class Heads(Struct):
-    """What each head, such as ` <@ann> `, has been found to mean. Its first meaning stays."""
+class Speaker(Struct, frozen=True, gc=False):
+    """What the start of a line of chat, such as ` <@ann> `, has been found to mean."""
 
-    nicks: dict[str, str] = {}
-    actions: dict[str, bool] = {}
-    labels: dict[str, str] = {}
-
-    def add(self, head: str, line: Line) -> None:
-        if head not in self.nicks:
-            self.nicks[head], self.actions[head], self.labels[head] = line.nick, line.action, line.label
+    nick: str
+    action: bool
+    label: str
 
 
-class Prose(Struct, dict=True):
-    """Lines of ordinary chat in a row, by column: no command, inline roll or numbered result is among them."""
+class Prose(Struct):
+    """Lines of ordinary chat in a row: no command, inline roll or numbered result is among them.
+
+    It waits while thousands of later lines are read, so it holds no text of its own for each line.
+    """
 
     number: int  # of the first
-    stamps: list[str]
-    heads: list[str]
-    raw_texts: list[str]
-    meanings: Heads
+    speakers: list[Speaker]
+    times: list[float | None]
+    text: str  # as a reader should see it, one line for each
+    stamped: str  # its transcript, with each line after its stamp
 
-    @property
-    def nicks(self) -> Iterator[str]:
-        return map(self.meanings.nicks.__getitem__, self.heads)
-
-    @property
-    def actions(self) -> Iterator[bool]:
-        return map(self.meanings.actions.__getitem__, self.heads)
-
-    @cached_property
-    def texts(self) -> list[str]:
-        """The texts as a reader should see them."""
-        return list(map(str.strip if "".join(self.raw_texts).isprintable() else readable, self.raw_texts))
+    @classmethod
+    def of(
+        cls, number: int, stamps: list[str], times: list[float | None], speakers: list[Speaker], raw_texts: list[str]
+    ) -> "Prose":
+        texts = list(map(str.strip if "".join(raw_texts).isprintable() else readable, raw_texts))
+        return cls(number, speakers, times, "\n".join(texts), _transcript(stamps, speakers, texts))
 
     def lines(self) -> Iterator[Line]:
-        """Return each as a line, without its `at`."""
-        return map(Line, count(self.number), self.nicks, self.texts, self.actions, self.stamps)
+        """Yield each as a line, without its stamp."""
+        for number, speaker, text, at in zip(count(self.number), self.speakers, self.text.split("\n"), self.times):
+            yield Line(number, speaker.nick, text, speaker.action, at=at)
 
-    def transcript(self, stamped: bool = False) -> str:
-        """Format it as its lines would be, each with its end, and if `stamped` after its stamp."""
-        parts = ["", "", "", "\n"] * len(self.heads)
-        parts[1::4], parts[2::4] = map(self.meanings.labels.__getitem__, self.heads), self.texts
-        if stamped:
-            parts[::4] = self.stamps
-        return "".join(parts)
+    def transcript(self) -> str:
+        """Format it as its lines would be, each with its end."""
+        return _transcript([""] * len(self.speakers), self.speakers, self.text.split("\n"))
+
+
+def _transcript(stamps: list[str], speakers: list[Speaker], texts: list[str]) -> str:
+    parts = ["\n"] * (4 * len(texts))
+    parts[::4], parts[1::4], parts[2::4] = stamps, [each.label for each in speakers], texts
+    return "".join(parts)
 
 
 class PresenceChange(Struct):

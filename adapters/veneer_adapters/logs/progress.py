@@ -93,7 +93,7 @@ class Progress:
         first = self._count
         checksums: list[int] = []
         for step in steps:
-            shown = step.run.transcript(stamped=True) if step.run else f"{step.line.stamp}{step.line}\n"
+            shown = step.run.stamped if step.run else f"{step.line.stamp}{step.line}\n"
             self._digest.update(text := shown.encode(errors="replace"))
             if step.kind != "prose":
                 step.id = self._digest.hexdigest()  # so equal lines each count

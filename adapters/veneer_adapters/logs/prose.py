@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from veneer_adapters.logs.clock import Clock
 from veneer_adapters.logs.lines import Prose
 from veneer_adapters.logs.room import LocalRoom
 from veneer_adapters.logs.steps import Step
@@ -28,7 +27,6 @@ class ProseCollector:
             self._latest_stored = Counter((each.name, each.text) for each in stored)
         self._was_run_before = False
         self._now = self._service.environment.clock()  # the log's time, once it has given one
-        self._clock, self._stamp, self._ahead = Clock(), "", 0.0
 
     def lines(self, steps: Sequence[Step]) -> list[chat_lines.Said]:
         """The prose of steps that have been run, each line placed after the entries that the log has before it."""
@@ -38,13 +36,12 @@ class ProseCollector:
         said: list[chat_lines.Said] = []
         for step in self._runs_or_lines(steps):
             if step.run:
-                run = self._run(step.run, step.speakers)
+                run = self._run(step.run, step.senders)
                 said += () if step.old else (run,)
                 continue
             line, after, rolls = step.line, self._after, 0
             text = line.text
-            if line.stamp != self._stamp:
-                self._follow_time(line.stamp, line.at, dated=bool(line.account))
+            self._now = line.at or self._now
             if step.kind != "prose":
                 if step.outcome and (numbers := step.outcome.numbers):
                     after, rolls, self._after = numbers[0] - 1, len(numbers), max(after, *numbers)
@@ -65,23 +62,18 @@ class ProseCollector:
     def _runs_or_lines(self, steps: Sequence[Step]) -> Iterator[Step]:
         """Yield the steps, taking apart each run in which a line may have to be dropped, cut or given to another."""
         for step in steps:
-            fits = step.run and max(map(len, step.run.texts)) <= limits.CHARACTERS.maximum
+            fits = step.run and not _has_a_long_line(step.run.text)
             yield from (step,) if fits and not (self._was_run_before or self._room.newcomers) else step.line_by_line()
 
-    def _run(self, prose: Prose, speakers: Sequence[Member]) -> ChatRun:
-        times, read, last, now = [], self._clock.read, self._stamp, self._now
-        for stamp in prose.stamps:
-            if stamp != last and (at := read(last := stamp)) is not None:
-                now = at + self._ahead
-            times.append(now)
-        self._stamp, self._now = last, now
-        authors, names = [each.identity for each in speakers], [each.name for each in speakers]
-        return ChatRun(self._after, authors, names, prose.texts, times, list(prose.actions))
+    def _run(self, prose: Prose, senders: Sequence[Member]) -> ChatRun:
+        times, now = [], self._now
+        for at in prose.times:
+            times.append(now := at or now)
+        self._now = now
+        authors, names = [each.identity for each in senders], [each.name for each in senders]
+        return ChatRun(self._after, authors, names, prose.text, times, [each.action for each in prose.speakers])
 
-    def _follow_time(self, stamp: str, at: float | None, dated: bool) -> None:
-        """Prose that is read in bulk has only its stamp. The lines that have a time too show what day that means."""
-        self._stamp = stamp
-        read = None if dated else self._clock.read(stamp)
-        if read is not None and at is not None:
-            self._ahead = at - read
-        self._now = at or (self._now if read is None else read + self._ahead)
+
+def _has_a_long_line(text: str) -> bool:
+    longest = limits.CHARACTERS.maximum
+    return len(text) > longest and max(map(len, text.split("\n"))) > longest

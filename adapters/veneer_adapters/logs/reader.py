@@ -18,11 +18,11 @@ from veneer_adapters.logs.lines import (
     CutOff,
     Entry,
     Flush,
-    Heads,
     Line,
     Names,
     Prose,
     Skipped,
+    Speaker,
     readable,
     strip_formatting,
 )
@@ -94,7 +94,8 @@ class _TextLog:
         self._number = number  # of the last line read
         self._clock = Clock()
         self._stamp: str | None = None  # of the last message
-        self._heads = Heads()
+        self._speakers: dict[str, Speaker] = {}  # by head
+        self._nicks: dict[str, str] = {}  # likewise
         self._format: LogFormat = _UnknownFormat()
         self._bracketed = BracketedLog(own_nick, self._clock)
         self._current: Entry | None = None  # the latest entry, to which later lines may belong
@@ -125,20 +126,21 @@ class _TextLog:
             for index in compress(count(), map(not_, [*stamps[1:], None])):
                 columns.drop_head(index)
         # Lazy, since each line that is handed on can change who is skippable.
-        are_skippable = chain(map(self._skippable.__contains__, map(self._heads.nicks.get, heads)), [False])
+        are_skippable = chain(map(self._skippable.__contains__, map(self._nicks.get, heads)), [False])
         first, start = self._number + 1, 0
         if heads[0]:
             yield from self._finish_entry()
         while start < len(texts):
             stop = start + indexOf(are_skippable, False)
-            if start < stop:
-                self._clock.pass_over(passed := stamps[start:stop])
-                if self._with_prose:
-                    yield Prose(first + start, passed, heads[start:stop], texts[start:stop], self._heads)
+            if start < stop and self._with_prose:
+                run, speakers = stamps[start:stop], [self._speakers[each] for each in heads[start:stop]]
+                yield Prose.of(first + start, run, self._clock.read_all(run), speakers, texts[start:stop])
+            elif start < stop:
+                self._clock.pass_over(stamps[start:stop])
             start = stop + 1
             if stop < len(texts):
                 yield from self._read_line(first + stop, columns.line(stop))
-                if heads[stop]:
+                if heads[stop] and heads[stop] not in self._nicks:
                     self._learn_head(first + stop, heads[stop], columns.text(stop))
                 if self._lines and start < len(texts) and heads[start]:
                     yield from self._finish_entry()
@@ -153,7 +155,7 @@ class _TextLog:
         """Remember whom a head stands for, if parsing its line in full has found the same text after it."""
         line = self._current
         if isinstance(line, Line) and line.number == number and line.text == readable(text):
-            self._heads.add(head, line)
+            self._speakers[head], self._nicks[head] = Speaker(line.nick, line.action, line.label), line.nick
 
     def _read_line(self, number: int, raw: str, whole: bool = True) -> Iterator[Entry]:
         text = strip_formatting(raw)

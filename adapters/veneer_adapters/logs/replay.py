@@ -129,8 +129,8 @@ class Replay:
 
     def _handle_prose(self, prose: lines.Prose) -> None:
         people = self._people.skippable
-        speakers = [people[nick].member for nick in prose.nicks] if self._prose else ()
-        self._read.append(Step(Line(prose.number, "", ""), people[next(prose.nicks)].member, "prose", prose, speakers))
+        senders = [people[each.nick].member for each in (prose.speakers if self._prose else prose.speakers[:1])]
+        self._read.append(Step(Line(prose.number, "", ""), senders[0], "prose", prose, senders))
 
     def _flush(self) -> None:
         if self._is_quiet:

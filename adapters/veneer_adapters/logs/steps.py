@@ -15,7 +15,7 @@ class Step(Struct, eq=False, gc=False):
     sender: Member
     kind: Literal["prose", "command", "reply"]  # a command is whatever may be one; a reply is any line of the bot's
     run: Prose | None = None  # more prose, in place of the line
-    speakers: Sequence[Member] = ()  # of the run's lines, where they are to be kept
+    senders: Sequence[Member] = ()  # of the run's lines, where they are to be kept
     waiting: bool = False  # a command for its reply, or a reply for its command
     old: bool = False  # an earlier run has taken it into the store
     place: int = 0  # among the log's chat lines, from 0
@@ -30,11 +30,11 @@ class Step(Struct, eq=False, gc=False):
 
     @property
     def places(self) -> range:
-        return range(self.place, self.place + (len(self.run.heads) if self.run else 1))
+        return range(self.place, self.place + (len(self.run.speakers) if self.run else 1))
 
     def line_by_line(self) -> list["Step"]:
         """Return a step for each line of its run, or else itself."""
         if not self.run:
             return [self]
-        rows = zip(self.run.lines(), self.speakers, self.places, strict=True)
+        rows = zip(self.run.lines(), self.senders, self.places, strict=True)
         return [Step(line, sender, "prose", old=self.old, place=place) for line, sender, place in rows]

@@ -10,8 +10,8 @@ from veneer_adapters.logs.reader import read_log
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 
 
-def times(log, skippable=()):
-    entries = read_log([log], Names(), skippable)
+def times(log, skippable=(), prose=True):
+    entries = read_log([log], Names(), skippable, prose)
     return [entry.at for entry in entries if isinstance(entry, Line) and entry.text.startswith("!")]
 
 
@@ -19,7 +19,7 @@ def steps(*lines):
     """The seconds between a log's commands, which must not depend on whether its prose is read."""
     log = "\n".join(lines) + "\n"
     found = times(log)
-    assert times(log, {"ann"}) == found
+    assert times(log, {"ann"}) == times(log, {"ann"}, prose=False) == found
     return [later - earlier for earlier, later in pairwise(found)]
 
 
@@ -66,6 +66,8 @@ def test_one_moment_as_each_client_writes_it(log):
     [
         (("23:50", "00:10", "03:10"), [20 * MINUTE, 3 * HOUR]),
         (("11:50 PM", "12:10 AM", "12:10 PM", "1:10 PM"), [20 * MINUTE, 12 * HOUR, HOUR]),
+        (("8:05 AM", "8:06 AM", "8:07 PM", "8:07:30 PM"), [MINUTE, 12 * HOUR + MINUTE, 30]),
+        (("2:05", "20:05", "20:05:09", "20:05 +0100"), [18 * HOUR, 9, -HOUR - 9]),
         (("12:50", "1:10"), [20 * MINUTE]),
         (("02:55", "02:05"), [-50 * MINUTE]),
         (("03/04/2027 20:00", "04/04/2027 20:00", "04/05/2027 20:00"), [DAY, DAY]),

@@ -78,6 +78,8 @@ PIECES = [
     "é",
     "\nmore",
     "[[d4]]",
+    "[\x02[d4]]",
+    "[aside]",
     "sets mode +o x",
     "→ cy",
     "Message deleted",
@@ -89,6 +91,12 @@ def chat(log, skippable=(), **names):
     entries = read_log(blocks, Names(**names), skippable)
     runs = (entry.lines() if isinstance(entry, Prose) else [entry] for entry in entries)
     return [line for run in runs for line in run if isinstance(line, Line)]
+
+
+def stamped(log, skippable):
+    """The text by whose checksums a store knows the log."""
+    said = [entry for entry in read_log([log], Names(), skippable) if isinstance(entry, Line | Prose)]
+    return "".join(each.stamped if isinstance(each, Prose) else f"{each.stamp}{each}\n" for each in said)
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -111,8 +119,9 @@ def test_a_sheet_follows_a_change_of_nick(run, client):
 def test_prose_in_batches_is_the_same_chat(forms, messages):
     said = [(False, "eve", ["hi"]), (False, "ivy", ["hi"]), *messages]
     log = "".join(forms[action].format(nick, "".join(text)) + "\n" for action, nick, text in said)
-    batched, single = ([(line.number, line.stamp, str(line)) for line in chat(log, each)] for each in ({"eve"}, ()))
+    batched, single = ([(line.number, line.at, str(line)) for line in chat(log, each)] for each in ({"eve"}, ()))
     assert batched == single
+    assert stamped(log, {"eve"}) == stamped(log, ())
 
 
 @pytest.mark.parametrize("forms", MESSAGES)

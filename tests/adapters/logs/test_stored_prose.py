@@ -29,13 +29,14 @@ def test_a_change_inside_a_run_is_refused_with_its_line(tmp_path):
         Replayed(log_of([*SAID[:200], "forged", *SAID[201:]]), db)
 
 
-def test_runs_and_single_lines_are_read_edited_and_erased_together():
+@pytest.mark.parametrize("texts", ["\n".join(SAID[:150]), SAID[:150]], ids=["one text", "a list"])
+def test_runs_and_single_lines_are_read_edited_and_erased_together(texts):
     def check(session):
         def said():
             return [(line.author, line.text) for _, line in chat_lines.newest_first(session)][::-1]
 
         people = ["ann", "bob"] * 75
-        run = ChatRun(0, people, people, SAID[:150], [1.0] * 150, [False] * 150)
+        run = ChatRun(0, people, people, texts, [1.0] * 150, [False] * 150)
         chat_lines.add(session, ChatLine("bob", "bob", "frist", 1.0, 0, message="$1"))
         chat_lines.extend(session, [run, ChatLine("ann", "ann", "last", 1.0, 0)])
         assert chat_lines.amend(session, "bob", "$1", "first")
