@@ -4,7 +4,7 @@ import pytest
 
 from tests.servers.irc_mock import mock_server  # noqa: F401
 from tests.servers.waiting import eventually
-from veneer_adapters.irc import network, outbox, session
+from veneer_adapters.irc import network, outbox, sender, session
 from veneer_macros.replies import BREAK, quote
 
 UNTAGGED = "account-notify extended-join"
@@ -28,6 +28,14 @@ def test_ircu_takes_a_backlog_of_long_lines_without_a_kill(start):
         running.deliver(text)
     eventually(lambda: len(running.finished) == len(texts) or server.kills)
     assert (server.kills, [text for _, text in server.said]) == (0, texts)
+
+
+def test_a_busy_connection_confirms_its_replies_without_waiting_for_the_timer(start, monkeypatch):
+    monkeypatch.setattr(sender, "PING_DELAY", 3600)
+    _, running = start()
+    for number in range(sender.MAX_UNPINGED):
+        running.deliver(str(number))
+    eventually(lambda: len(running.finished) > sender.MAX_UNPINGED // 2, seconds=30)
 
 
 def test_a_flood_kill_slows_the_next_connection(start, monkeypatch, caplog):
