@@ -27,6 +27,10 @@ def may_be_a_command(message: Message) -> bool:
     return not message.expired and (type(message.content) is Upload or might_be_for_the_bot(text))
 
 
+def speaker(message: Message) -> Member:
+    return unwrapped(message).sender if message.relayed else message.sender
+
+
 def unwrapped(message: Message) -> Message:
     """A relay's message as its speaker's. A relay proves no identity, so they have no rights and no private replies."""
     relay, content = message.sender, message.content

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from veneer_adapters.irc.notes import DeferredMessage, Notes
 from veneer_adapters.irc.outbox import EXPIRY_SECONDS, Outbox
 from veneer_adapters.network import Server
-from veneer_macros.inbound import may_be_a_command, unwrapped
+from veneer_macros.inbound import may_be_a_command, speaker
 from veneer_macros.messages import Chat, MemberLookup, Message, Origin
 from veneer_macros.replies import name, spans
 
@@ -93,7 +93,7 @@ class FairQueue:
                 self.wake()
             while self._to_notify:
                 message = self._to_notify.pop(0)
-                notice = spans(name(_unrelayed(message).sender.name), NOT_RUN)
+                notice = spans(name(speaker(message).name), NOT_RUN)
                 await self._server.announce(replace(message, id=None), notice)
 
     def _has_capacity(self, player: _Player, limit: int) -> bool:
@@ -153,7 +153,7 @@ class FairQueue:
         self._notified_at = {other: when for other, when in self._notified_at.items() if now - when < NOTICE_SECONDS}
         if player not in self._notified_at and len(self._notified_at) < MAX_NOTICES:
             self._notified_at[player] = now
-            who, where = _unrelayed(message).sender.name, "private" if message.origin.private else message.origin.room
+            who, where = speaker(message).name, "private" if message.origin.private else message.origin.room
             log.warning("%s: too far behind to run all of %r's commands in %r.", self._network, who, where)
             self._to_notify.append(message)
             self._changed.set()
@@ -162,18 +162,12 @@ class FairQueue:
         self._notes.set_deferred([*self._released, *(entry for queue in self._queues.values() for entry in queue)])
 
     def _message(self, deferred: DeferredMessage) -> Message:
-        origin, content = (
-            Origin(self._network, deferred.room, context=deferred.context),
-            Chat(deferred.text, deferred.action),
-        )
+        origin = Origin(self._network, deferred.room, context=deferred.context)
+        content = Chat(deferred.text, deferred.action)
         return Message(
             origin, deferred.sender, content, deferred.id, deferred.sent, deferred.relayed, former=deferred.former
         )
 
 
-def _unrelayed(message: Message) -> Message:
-    return unwrapped(message) if message.relayed else message
-
-
 def _player(message: Message) -> _Player:
-    return message.origin.room, _unrelayed(message).sender.identity
+    return message.origin.room, speaker(message).identity

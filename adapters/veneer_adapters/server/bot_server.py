@@ -51,7 +51,7 @@ class BotServer(Server):
         self.leases = Leases(service.store, self.writer)
         self.outbox = Outbox(service, self.writer, self.leases)
         self.answered: Counter[tuple[str, bool]] = Counter()  # by network, and whether the command was accepted
-        self.jobs = JobRunner(service, self.writer, self.leases, self.outbox)
+        self.jobs = JobRunner(service, self.writer, self.outbox)
         self.notes = Notes(service.store, self.writer, self.outbox)
         self._alone_through = 0  # messages up to this serial get a batch each
         self._too_long = 0  # the serial of a message to refuse
@@ -82,7 +82,8 @@ class BotServer(Server):
 
     async def announce(self, message: Message, reply: list[Span]) -> None:
         await self.settled()
-        await self._answer(message, [Reply(reply)])
+        stored = await self.writer.call_unless_damaged(self._service.announce, message, [Reply(reply)])
+        await self.outbox.send(stored or ())
 
     async def move_room(self, network: str, old: str, new: str) -> None:
         await self.settled()
@@ -125,7 +126,7 @@ class BotServer(Server):
                 await self.outbox.poll()
 
     async def send_reminders(self) -> None:
-        await send_reminders(self._service, self.writer, self.leases, self.outbox)
+        await send_reminders(self._service, self.writer, self.outbox)
 
     def close(self) -> None:
         self.jobs.close()
@@ -194,9 +195,6 @@ class BotServer(Server):
             refusal = Reply(spans(name(messages[0].sender.name), ": ", TOO_LONG))
             return [Handled(outbound=self._service.announce(messages[0], [refusal]))]
         return self._service.handle(messages, delivered)
-
-    async def _answer(self, message: Message, replies: list[Reply]) -> None:
-        await self.outbox.send(await self.writer.call_unless_damaged(self._service.announce, message, replies) or ())
 
     def _deliver(self, notices: Iterable[OutboundMessage]) -> None:
         for notice in notices:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
-from veneer_adapters.server.leases import Leases
 from veneer_adapters.server.outbox import Outbox
 from veneer_adapters.server.writer import StoreWriter
 from veneer_macros.errors import StoreDamaged
@@ -15,8 +14,8 @@ POLL_SECONDS = 1  # for the jobs that an earlier process left
 
 
 class JobRunner:
-    def __init__(self, service: Service, writer: StoreWriter, leases: Leases, outbox: Outbox) -> None:
-        self._service, self._writer, self._leases, self._outbox = service, writer, leases, outbox
+    def __init__(self, service: Service, writer: StoreWriter, outbox: Outbox) -> None:
+        self._service, self._writer, self._outbox = service, writer, outbox
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="jobs")  # it only waits for the worker
         self.wake = asyncio.Event()
 
@@ -26,7 +25,7 @@ class JobRunner:
                 async with asyncio.timeout(POLL_SECONDS):
                     await self.wake.wait()
             self.wake.clear()
-            for network in [each for each in self._outbox.networks if not self._leases.is_lost(each)]:
+            for network in self._outbox.served():
                 with contextlib.suppress(StoreDamaged):  # the writer has reported it
                     if job := await self._writer.call(self._service.next_job, network):
                         await self._do(job)

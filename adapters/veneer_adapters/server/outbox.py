@@ -24,6 +24,10 @@ class Outbox:
         """Whether a network may hold notes and replies that name a player who has since been erased."""
         return self.erasure_at_attach[network] != self._erasure
 
+    def served(self) -> list[str]:
+        """The attached networks whose leases this process still holds."""
+        return [name for name in self.networks if not self._leases.is_lost(name)]
+
     async def attach(self, network: Network) -> None:
         self._erasure = await self._writer.call_unless_damaged(self._store.last_erasure)
         self.erasure_at_attach[network.name] = self._erasure

@@ -2,7 +2,6 @@
 
 import asyncio
 
-from veneer_adapters.server.leases import Leases
 from veneer_adapters.server.outbox import Outbox
 from veneer_adapters.server.writer import StoreWriter
 from veneer_macros.service import Service
@@ -10,10 +9,10 @@ from veneer_macros.service import Service
 POLL_SECONDS = 5
 
 
-async def send_reminders(service: Service, writer: StoreWriter, leases: Leases, outbox: Outbox) -> None:
+async def send_reminders(service: Service, writer: StoreWriter, outbox: Outbox) -> None:
     while True:
         await asyncio.sleep(POLL_SECONDS)
-        for network in [each for each in outbox.networks if not leases.is_lost(each)]:
+        for network in outbox.served():
             for due in await writer.call_unless_damaged(service.due_reminders, network) or ():
                 if reminded := await writer.call_unless_damaged(service.remind, due):
                     await outbox.send(reminded[1].outbound)

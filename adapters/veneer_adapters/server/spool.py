@@ -74,17 +74,13 @@ class Spool:
         """Take a person out of every file. The notes go too, as any of them may name that person."""
         for file in self.files():
             if kept := _read(file):
-                others = [each for each in kept.messages if _speaker(_message(each)) not in identities]
+                others = [each for each in kept.messages if inbound.speaker(_message(each)).identity not in identities]
                 for each in others:
                     each.named = {
                         key: [one for one in found if one.identity not in identities]
                         for key, found in each.named.items()
                     }
                 _write(file, _Contents(others, []))
-
-
-def _speaker(message: Message) -> str:
-    return (inbound.unwrapped(message) if message.relayed else message).sender.identity
 
 
 def _read(file: Path) -> _Contents | None:
