@@ -6,11 +6,11 @@ from tests.playing import Room
 from veneer_macros.dice.expression import Labelled, Number, summed
 from veneer_macros.engine.command import Command
 from veneer_macros.errors import Refusal
-from veneer_macros.macros.expressions import compute, holds
 from veneer_macros.macros.rules import run_rule
 from veneer_macros.macros.values import Formula, Record
 from veneer_macros.parser.macro_builder import Builder
 from veneer_macros.play import lookup
+from veneer_macros.rulesets.formulas import compute, holds
 
 
 def compiled(name, source):

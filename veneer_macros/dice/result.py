@@ -17,9 +17,6 @@ from veneer_macros.replies import Span, styled, verdict
 Meets = Callable[[int, int], bool]
 """Whether a total succeeds against a DC."""
 
-DICE_FACTS = ("dice", "highest", "lowest", "natural")
-"""What a macro can read of a roll, beyond the facts that are journaled."""
-
 REPEATS_IN_FULL = 10
 REPEATS_AS_TOTALS = 100
 

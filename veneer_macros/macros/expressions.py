@@ -1,11 +1,9 @@
 """Compiles expressions (arithmetic, comparisons and logic) to functions of the place where they run."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from operator import add, mul, sub
 
 from veneer_macros import limits
-from veneer_macros.budget import COMMAND, Budget
+from veneer_macros.budget import COMMAND
 from veneer_macros.dice.expression import (
     COMPARISONS,
     Chain,
@@ -16,13 +14,12 @@ from veneer_macros.dice.expression import (
     Negative,
     Number,
     Variable,
+    division_by_zero,
 )
-from veneer_macros.dice.planning import evaluate
-from veneer_macros.dice.rolling import combine
-from veneer_macros.dice.source import Roller
+from veneer_macros.dice.rolling import OPERATIONS
 from veneer_macros.errors import Refusal
-from veneer_macros.macros.evaluator import UNNAMED, Evaluator, nothing_to_beat, shown
-from veneer_macros.macros.values import Formula, Results, Scalar, Several, Value
+from veneer_macros.macros.evaluator import UNNAMED, Evaluator, nothing_to_beat
+from veneer_macros.macros.values import Formula, Results, Several, Value
 from veneer_macros.macros.variables import Operand, compile_variable, operand
 from veneer_macros.model.entities import Character
 from veneer_macros.parser import macro_tree as tree
@@ -31,9 +28,6 @@ from veneer_macros.replies import quote
 from veneer_macros.text import fold
 
 _CHECK_DC = Variable("check", ("dc",))
-
-FactReader = Callable[[str], Scalar | None]
-"""Gives a character's fact by its key, such as "hp.max", or None if there is none."""
 
 GetValue = Callable[[Evaluator], Value]
 GetTruth = Callable[[Evaluator], bool]
@@ -44,12 +38,6 @@ _SCALARS = frozenset({int, bool, str})
 _NOT_DICE = _SCALARS | {Several, Results, Character}
 _LARGEST = limits.NUMBER.maximum
 _SMALLEST = -_LARGEST
-_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
-    "+": add,
-    "-": sub,
-    "*": mul,
-    "/": lambda one, other: combine(one, "/", other),
-}
 
 
 def work_of(node: object) -> int:
@@ -123,7 +111,7 @@ def _count(count: Count) -> GetNumber:
 
 def _chain(items: Sequence[Expression], operators: str, with_dice: GetNumber) -> GetNumber:
     (first_name, first_literal, first), *others = map(_term, items)
-    steps = tuple((_ARITHMETIC[sign], *term) for sign, term in zip(operators, others, strict=True))
+    steps = tuple((OPERATIONS[sign], *term) for sign, term in zip(operators, others, strict=True))
 
     def number(scope: Evaluator) -> int | None:
         total = scope.values.get(first_name, first_literal)
@@ -133,7 +121,10 @@ def _chain(items: Sequence[Expression], operators: str, with_dice: GetNumber) ->
             value = scope.values.get(name, literal)
             if type(value) is not int and (value := get(scope)) is None:
                 return with_dice(scope)
-            total = apply(total, value)
+            try:
+                total = apply(total, value)
+            except ZeroDivisionError:
+                raise division_by_zero() from None
             if total > _LARGEST or total < _SMALLEST:
                 raise limits.NUMBER.refusal()
         return total
@@ -170,12 +161,10 @@ def compile_truth(condition: tree.Condition) -> GetTruth:
 
 
 def _is_true(scope: Evaluator, value: Value, variable: Variable) -> bool:
-    if type(value) is not int:
-        value = _rolled(scope, value, variable)
-    if type(value) is int:
-        return value != 0 or variable == _CHECK_DC  # a DC of 0 is still a DC
-    if isinstance(value, Several):
+    if type(value) is Several:
         return bool(value.items)
+    if type(value) is int or type(value := _rolled(scope, value, variable)) is int:
+        return value != 0 or variable == _CHECK_DC  # a DC of 0 is still a DC
     if isinstance(value, Results) and not value.hidden:
         if not (value.each and "success" in value.each[-1]):
             raise nothing_to_beat(variable)
@@ -245,48 +234,3 @@ def _compare(scope: Evaluator, comparison: tree.Comparison, one: Value, other: V
     if comparison.sign not in ("=", "!="):
         raise Refusal(quote(str(left), 40), f" {comparison.sign} ", quote(str(right), 40), " needs two numbers.")
     return scope.same_text(one, other) == (comparison.sign == "=")
-
-
-class _OnASheet(Evaluator):
-    """Knows only `$me`, and has no dice. Its work is bounded by the length of the expression."""
-
-    read: FactReader
-
-    def value(self, variable: Variable) -> Value:
-        key = ".".join(map(self.key, variable.path))
-        if variable.name == "me":
-            for spelt in (key, key.replace("_", " "), key.replace(" ", "_")):
-                if (found := self.read(spelt)) is not None:
-                    return found
-        raise Refusal(shown(variable), " is not on the sheet.")
-
-    def as_expression(self, value: Value, variable: Variable) -> Expression:
-        if not isinstance(value, int):
-            raise Refusal(shown(variable), " is not a whole number.")
-        return Number(int(value))
-
-    def scalar(self, value: Value, variable: Variable) -> Scalar:
-        if isinstance(value, tuple):
-            return value[0].text
-        assert isinstance(value, Scalar)
-        return value
-
-    def roll(self, expression: Expression) -> int:
-        def no_die(_sides: int) -> int:
-            raise Refusal("No dice can be rolled for a value on a sheet.")
-
-        return evaluate(expression, Roller(no_die)).total
-
-
-_formula, _test = lru_cache(maxsize=256)(compile_value), lru_cache(maxsize=16)(compile_truth)
-
-
-def compute(condition: tree.Condition, read: FactReader) -> Scalar:
-    """The value of an expression over one character's facts."""
-    evaluator = _OnASheet(Budget.unlimited(), {}, read)
-    return evaluator.scalar(_formula(condition)(evaluator), UNNAMED)
-
-
-def holds(condition: tree.Condition, read: FactReader) -> bool:
-    """Whether an expression over one character's facts is true."""
-    return _test(condition)(_OnASheet(Budget.unlimited(), {}, read))

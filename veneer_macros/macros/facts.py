@@ -1,18 +1,17 @@
 """Reads the facts of characters and of results, for the paths of variables."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
 from veneer_macros import limits
 from veneer_macros.dice.bounds import bounds_of
 from veneer_macros.dice.expression import Dice, Expression, Number, Variable, summed, terms_of
-from veneer_macros.dice.result import DICE_FACTS
 from veneer_macros.engine.context import Context
 from veneer_macros.errors import Refusal
 from veneer_macros.macros import memory
 from veneer_macros.macros.evaluator import nothing_to_beat, shown
-from veneer_macros.macros.values import OF_A_ROLL, Formula, Results, Scalar, Value
+from veneer_macros.macros.values import DICE_FACTS, Formula, Results, Scalar, Value
 from veneer_macros.model.entities import Character, Facts, Settings
 from veneer_macros.model.journal import RestrictedFacts
 from veneer_macros.parser.args import Args
@@ -23,6 +22,13 @@ from veneer_macros.replies import name, quote
 from veneer_macros.text import cache_short_texts
 
 SEARCH_WORK = 10  # for each fact among which an abbreviation is sought
+
+STATES: dict[str, Callable[[Character], bool]] = {
+    "npc": lambda character: character.owner is None,
+    "in_fight": lambda character: character.fight is not None,
+    "down": lambda character: bool(character.fight and character.fight.out),
+}
+"""Facts of every character, which a sheet's formulas can read too."""
 
 SheetsRead: TypeAlias = dict[str, tuple[Character, Settings, Facts]]
 """By id, the version of each character that a run has last read, with the settings then and its facts."""
@@ -79,9 +85,8 @@ def of_room(ctx: Context, key: str, variable: Variable) -> Value:
 
 def _of_anyone(character: Character, key: str) -> Scalar | None:
     """The facts that a character has in every game, unless the game gives the name another meaning."""
-    if key in ("npc", "in_fight", "down"):
-        fight = character.fight
-        return character.owner is None if key == "npc" else bool(fight and (key == "in_fight" or fight.out))
+    if key in STATES:
+        return STATES[key](character)
     if key not in ("bonus", "advantage", "disadvantage"):
         return None
     effects = [effect for effect in character.effects if effect.against is None]
@@ -107,7 +112,7 @@ def of_result(ctx: Context, results: Results, fact: str, variable: Variable) -> 
         if type(facts) is dict and type(found := facts[fact]) is not float:
             return found
     elif results.rolls and fact in DICE_FACTS:
-        return OF_A_ROLL[fact](results.rolls[-1])
+        return DICE_FACTS[fact](results.rolls[-1])
     elif fact in ctx.game.flags:
         return False
     if fact in ("success", "dc", "margin") and fact not in facts and "success" not in facts and "total" in facts:

@@ -6,12 +6,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from veneer_macros.dice.expression import Variable
-from veneer_macros.dice.result import DICE_FACTS
 from veneer_macros.engine.context import Context, Registry
 from veneer_macros.engine.game import Game
 from veneer_macros.errors import Refusal
 from veneer_macros.macros import references
 from veneer_macros.macros.arguments import match_arguments
+from veneer_macros.macros.facts import STATES
+from veneer_macros.macros.values import DICE_FACTS
 from veneer_macros.model.entities import Character, Settings
 from veneer_macros.parser import keyword_statements
 from veneer_macros.parser.args import Args
@@ -23,7 +24,7 @@ from veneer_macros.replies import Piece, code, quote
 
 _OF_DICE = ("total", "dc", "success", "count", *DICE_FACTS)
 _OF_A_DRAW = ("entry", "total", "count")
-_OF_MANY_RESULTS = (*_OF_DICE, "margin", "value", "entry", "outcome", "npc", "in_fight", "down")
+_OF_MANY_RESULTS = (*_OF_DICE, "margin", "value", "entry", "outcome", *STATES)
 
 
 class LintScope(NamedTuple):

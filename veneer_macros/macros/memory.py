@@ -1,10 +1,12 @@
 """What macros remember for a character, or rules for the room, between commands: numbers, and lists of dice."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from veneer_macros.engine.context import Context
 from veneer_macros.errors import Refusal
-from veneer_macros.macros.values import Several
+from veneer_macros.macros.evaluator import UNNAMED, Evaluator
+from veneer_macros.macros.values import Several, Value
 from veneer_macros.model.entities import Marks, Memo
 from veneer_macros.play import lookup
 
@@ -39,15 +41,23 @@ def recall(ctx: Context, name: str, for_room: bool = False) -> int | Several:
     return Several([marks[place] for place in _list_keys(name, count)[1:]], True)
 
 
-def remember(ctx: Context, values: dict[str, int | list[int] | None], for_room: bool = False) -> None:
+def as_numbers(scope: Evaluator, value: Value) -> int | Sequence[Value]:
+    """A value as it can be remembered. Any dice that it holds are rolled."""
+    if type(value) is not Several:
+        return scope.amount(value, UNNAMED)
+    scope.budget.work -= len(value.items)
+    return value.items if value.are_numbers else [scope.amount(each, UNNAMED) for each in value.items]
+
+
+def remember(ctx: Context, values: dict[str, int | Sequence[int] | None], for_room: bool) -> None:
     """Keep values by name, in one write. None forgets one."""
     old = _marks(ctx, key := _key(ctx, for_room))
     ctx.budget.spend(len(old))
     marks: dict[str, int] = {}
     for name, value in values.items():
-        if type(value) is int:
+        if isinstance(value, int):
             marks[name] = value
-        elif isinstance(value, list):
+        elif value is not None:
             marks.update(zip(_list_keys(name, len(value)), (len(value), *value)))  # noqa: B905 (too long is refused below)
     if not old.keys() <= marks.keys():
         for each in old:

@@ -1,7 +1,7 @@
 """Compiles a definition's statements to functions of a frame. The budget is charged and checked at each block."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from operator import attrgetter
 from typing import Any, TypeAlias
@@ -13,14 +13,7 @@ from veneer_macros.engine.context import Context
 from veneer_macros.engine.execute import keep
 from veneer_macros.errors import Refusal
 from veneer_macros.macros import memory
-from veneer_macros.macros.evaluator import UNNAMED
-from veneer_macros.macros.expressions import (
-    compile_total,
-    compile_truth,
-    compile_value,
-    named,
-    work_of,
-)
+from veneer_macros.macros.expressions import compile_total, compile_truth, compile_value, named, work_of
 from veneer_macros.macros.frame import Frame, Step, Text
 from veneer_macros.macros.steps import compile_helper_call, compile_look_up, compile_roll
 from veneer_macros.macros.values import Results, Several, Value, ValueList
@@ -34,7 +27,6 @@ Statement: TypeAlias = Callable[[Frame], object]
 
 _END = object()
 _REACH = attrgetter("reach")
-
 _NO_HELPERS: Mapping[str, tree.Definition] = {}
 
 
@@ -270,20 +262,13 @@ class Compiler:
                 ctx = ctx.child(acting=character.id)
             kept: dict[str, Any] = {}
             for key, name, literal, get in values:
-                value = frame.values.get(name, literal)
-                if type(value) is not int:
-                    value = get(frame)
-                kept[key] = value if type(value) is int or value is None else _as_numbers(frame, value)
+                value: Any = frame.values.get(name, literal)
+                if type(value) is not int and type(value := get(frame)) is not int and value is not None:
+                    value = memory.as_numbers(frame, value)
+                kept[key] = value
             memory.remember(ctx, kept, statement.for_room)
 
         return run
-
-
-def _as_numbers(frame: Frame, value: Value) -> int | Sequence[Value]:
-    if type(value) is not Several:
-        return frame.amount(value, UNNAMED)
-    frame.budget.work -= len(value.items)
-    return value.items if value.are_numbers else [frame.amount(each, UNNAMED) for each in value.items]
 
 
 def _nothing(_frame: Frame) -> None:

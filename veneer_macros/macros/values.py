@@ -1,7 +1,6 @@
 """What a macro's variable can hold. Values are parsed things (tokens, numbers, results), never text to parse again."""
 
 from collections.abc import Callable, Mapping, Sequence
-from operator import attrgetter
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -58,11 +57,10 @@ class Several(Struct, frozen=True):
 Scalar: TypeAlias = bool | int | float | str
 Value: TypeAlias = Scalar | Phrase | ValueList | Results | Character | Record | Formula | Several
 
-OF_A_ROLL: dict[str, Callable[[Roll], Value]] = {
-    "total": attrgetter("total"),
-    "natural": Roll.natural,
+DICE_FACTS: dict[str, Callable[[Roll], Value]] = {
     "dice": lambda roll: Several(roll.kept(), True),
     "highest": lambda roll: (roll.kept() or [0])[0],
     "lowest": lambda roll: (roll.kept() or [0])[-1],
+    "natural": Roll.natural,
 }
-"""The facts that every roll has."""
+"""What a macro can read of a roll, beyond the facts that are journaled."""

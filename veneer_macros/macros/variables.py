@@ -1,11 +1,12 @@
 """Compiles the reading of a variable, so that the shape of its path is looked at only once."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from veneer_macros.dice.expression import Number, Variable
 from veneer_macros.macros.evaluator import Evaluator
-from veneer_macros.macros.values import OF_A_ROLL, Record, Results, Value
+from veneer_macros.macros.values import DICE_FACTS, Record, Results, Value
 from veneer_macros.parser.macro_tree import Arithmetic
 
 Get: TypeAlias = Callable[[Any], Any]
@@ -20,6 +21,7 @@ Most operands are a number, or a variable that holds one. `values.get(name, lite
 """
 
 _NUMBERS = frozenset({int})
+_OF_A_ROLL = DICE_FACTS | {"total": attrgetter("total")}
 
 
 def operand(source: object, get: Get) -> Operand:
@@ -29,34 +31,42 @@ def operand(source: object, get: Get) -> Operand:
 
 
 def compile_variable(variable: Variable, convert: Convert | None = None, but_for: frozenset[type] = _NUMBERS) -> Get:
-    """Read a variable, and `convert` its value unless that has one of the types in `but_for`."""
+    """Read a variable, and `convert` its value unless that has one of the types in `but_for`.
+
+    What its path usually names is looked for first. Anything else is left to `Evaluator.value`.
+    """
     name, fact = variable.name, variable.fact
-    of_a_roll = OF_A_ROLL.get(fact)
+    if not variable.path:
 
-    def whole(scope: Evaluator) -> object:
-        held = scope.values[name] if name in scope.values else scope.value(variable)
-        return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+        def read(scope: Evaluator) -> object:
+            held = scope.values[name] if name in scope.values else scope.value(variable)
+            return held if convert is None or type(held) in but_for else convert(scope, held, variable)
 
-    def from_a_roll(scope: Evaluator) -> object:
-        held = scope.values.get(name)
-        held = of_a_roll(held.roll) if type(held) is Results and held.roll else scope.value(variable)  # type: ignore[misc]
-        return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+    elif variable.path != (fact,) or (name == "me" and fact in ("name", "bonus")):
 
-    def from_a_record(scope: Evaluator) -> object:
-        held = scope.values.get(name)
-        held = held.known[fact] if type(held) is Record and fact in held.known else scope.value(variable)
-        return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+        def read(scope: Evaluator) -> object:
+            held = scope.value(variable)
+            return held if convert is None or type(held) in but_for else convert(scope, held, variable)
 
-    def from_the_sheet(scope: Evaluator) -> object:
-        held = scope.value(variable) if name in scope.values else scope.own_fact(fact, variable)
-        return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+    elif name == "me":
 
-    def by_path(scope: Evaluator) -> object:
-        held = scope.value(variable)
-        return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+        def read(scope: Evaluator) -> object:
+            held = scope.value(variable) if name in scope.values else scope.own_fact(fact, variable)
+            return held if convert is None or type(held) in but_for else convert(scope, held, variable)
 
-    if variable.path != (fact,):
-        return by_path if variable.path else whole
-    if name == "me":
-        return by_path if fact in ("name", "bonus") else from_the_sheet
-    return from_a_roll if of_a_roll else from_a_record
+    elif fact in _OF_A_ROLL:
+        of_roll = _OF_A_ROLL[fact]
+
+        def read(scope: Evaluator) -> object:
+            held = scope.values.get(name)
+            held = of_roll(held.roll) if type(held) is Results and held.roll else scope.value(variable)
+            return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+
+    else:
+
+        def read(scope: Evaluator) -> object:
+            held = scope.values.get(name)
+            held = held.known[fact] if type(held) is Record and fact in held.known else scope.value(variable)
+            return held if convert is None or type(held) in but_for else convert(scope, held, variable)
+
+    return read

@@ -23,7 +23,7 @@ def is_flag(parameter: Parameter) -> bool:
     return parameter.default is not None and parameter.default[0].key in ("yes", "no")
 
 
-def _is_amount(parameter: Parameter) -> bool:
+def _takes_an_amount(parameter: Parameter) -> bool:
     return parameter.default is not None and parameter.default[0].kind == "amount"
 
 
@@ -91,7 +91,7 @@ class Arguments:
         if is_flag(parameter):
             args.skip(1)
             value = YES_NO.take(args, exact=True) != "no"
-        elif is_check and _is_amount(parameter):
+        elif is_check and _takes_an_amount(parameter):
             args.skip(1)
             value = args.number(parameter.name, example="rules")
             limits.SHEET_NUMBER.check(abs(value))
@@ -122,8 +122,8 @@ class Arguments:
         ]
         if sum(each.default is None and not each.rest for each in left) > len(self._others):
             tokens = [half for token in tokens for half in _halves(token)]
-        elif all(each.default is not None for each in left) and not all(map(_is_amount, left)):
-            for parameter in filter(_is_amount, left):
+        elif all(each.default is not None for each in left) and not all(map(_takes_an_amount, left)):
+            for parameter in filter(_takes_an_amount, left):
                 amount = next((each for each in tokens if each.kind == "amount"), None)
                 values[parameter.name] = (tokens.pop(tokens.index(amount)),) if amount else parameter.default or ()
             left = [each for each in left if each.name not in values]

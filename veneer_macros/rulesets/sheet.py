@@ -10,7 +10,7 @@ from veneer_macros import limits
 from veneer_macros.dice.expression import Variable
 from veneer_macros.engine.game import Field
 from veneer_macros.errors import Refusal
-from veneer_macros.macros.expressions import compute, holds
+from veneer_macros.macros.facts import STATES
 from veneer_macros.macros.values import Scalar
 from veneer_macros.model.entities import Character, Counter, Facts, Settings, Value
 from veneer_macros.parser.diagnostics import SourceError, errors_at
@@ -21,6 +21,7 @@ from veneer_macros.play import counters
 from veneer_macros.play.sheets import ABSENT, bonus_key, fact_key
 from veneer_macros.replies import Span, joined, name, quote, spans
 from veneer_macros.rulesets.fields import MOST, counter_field, kind_of
+from veneer_macros.rulesets.formulas import compute, holds
 from veneer_macros.text import listed
 
 RESERVED = CHECK_WORDS | {"name", "npc", "in fight", "down", "bonus", "off", "me", "to", "and", "like"}
@@ -99,7 +100,7 @@ class Sheet:
     def _fields_read(self, parts: list[object]) -> list[str]:
         read = [each.fact.replace("_", " ") for each in parts if isinstance(each, Variable)]
         for key in read:
-            if key not in (*self.declared, "npc", "in fight", "down") and not (key and self.open):
+            if key not in self.declared and fact_key(key) not in STATES and not (key and self.open):
                 close = closest(key, self.declared)
                 raise Refusal(quote(key), " is not on the sheet. ", f"Did you mean {close[0]}?" if close else "Add it.")
         return [key for key in read if key in self.declared]
@@ -203,9 +204,9 @@ class _Reader(Struct):
     unset: bool | Value
 
     def __call__(self, key: str) -> bool | int | str:
-        key, fight = fact_key(key), self.character.fight
-        state = {"npc": self.character.owner is None, "in_fight": bool(fight), "down": bool(fight and fight.out)}
-        found = self.facts.get(key, self.counters.get(key, state.get(key, self.unset)))
+        key = fact_key(key)
+        otherwise = STATES[key](self.character) if key in STATES else self.unset
+        found = self.facts.get(key, self.counters.get(key, otherwise))
         if key.endswith(".max") and found is self.unset and isinstance(found, str):
             return int(found[1:])  # of a die
         return int(found) if isinstance(found, float) else found

@@ -16,9 +16,9 @@ from veneer_macros.games.dunia.phrases import phrases_of, stems, words_of
 
 _SCORE_NAMES = {each: key for key, full_name in facts.SCORES.items() for each in (key, full_name)}
 _SCORES = Vocabulary("score", _SCORE_NAMES)
-_ROLLED = {each: skill for skill in facts.ROLLED.values() for each in skill.names}
+_ROLLED = facts.by_name(facts.ROLLED.values())
 _OPPOSING = Vocabulary("skill", _ROLLED, CHECK_WORDS | _SCORE_NAMES.keys(), help_topic="rules skills")
-_LANGUAGES = {each: language for language in facts.LANGUAGES for each in language.names}
+_LANGUAGES = facts.by_name(facts.LANGUAGES)
 _SKILLS: Vocabulary[Skill | Family | str] = Vocabulary(
     "skill", {**_LANGUAGES, **_ROLLED, **sheet.UNFINISHED, **_SCORE_NAMES}, CHECK_WORDS, help_topic="rules skills"
 )

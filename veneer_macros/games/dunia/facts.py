@@ -1,7 +1,7 @@
 """The game's facts, loaded from facts.toml."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +102,10 @@ def _skills_of(family: Family) -> Iterator[Skill]:
         own = (each, f"play {each}") if family.name == "Perform" and score == "dex" else (each,)
         names = (*(f"{family.name} {name}" for name in own), *own, f"{each} {family.name}")
         yield Skill(names[0].lower(), f"{family.name} ({each})", score, family, names, each)
+
+
+def by_name(skills: Iterable[Skill]) -> dict[str, Skill]:
+    return {each: skill for skill in skills for each in skill.names}
 
 
 def _language(language: str) -> Skill:

@@ -18,7 +18,7 @@ from veneer_macros.games.api import (
 from veneer_macros.games.dunia import facts, numbers, sheet
 from veneer_macros.games.dunia.facts import Family, Skill
 
-_NAMES = {each: skill for skill in facts.SKILLS for each in skill.names}
+_NAMES = facts.by_name(facts.SKILLS)
 _SKILLS: Vocabulary[Skill | Family] = Vocabulary("skill", {**_NAMES, **sheet.UNFINISHED}, help_topic="rules skills")
 
 

@@ -6,7 +6,7 @@ from veneer_macros.games.dunia import facts, numbers
 from veneer_macros.games.dunia.facts import Family, Skill
 
 HIGHEST = 100  # the rules set no top to a score or level
-LANGUAGES = Vocabulary("language", {each: language for language in facts.LANGUAGES for each in language.names})
+LANGUAGES = Vocabulary("language", facts.by_name(facts.LANGUAGES))
 UNFINISHED: dict[str, Family] = {
     **{family.name: family for family in facts.FAMILIES.values() if family.specialisations},
     **dict.fromkeys(("language", "speak language"), facts.SPEAK_LANGUAGE),
