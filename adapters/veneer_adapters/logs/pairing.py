@@ -165,7 +165,9 @@ class Pairing:
         source = reply.steps[0]
         line, sender = Line(reply.line, reply.name, "", at=source.line.at), self._room.called(reply.name, reply.line)
         message_id = source.id and f"{source.id} #{reply.number}"
-        return Step(line, sender, "reply", id=message_id, recorded=reply.text, recorded_at=reply.line)
+        return Step(
+            line, sender, "reply", place=source.place, id=message_id, recorded=reply.text, recorded_at=reply.line
+        )
 
 
 def _extents(run: list[RecordedReply]) -> Iterator[tuple[list[RecordedReply], str, bool]]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from hashlib import blake2b
 from io import BytesIO
-from itertools import compress, count
+from itertools import chain, compress, count
 from operator import ne
 from zlib import crc32
 
@@ -64,7 +64,8 @@ class Progress:
     def save(self, transaction: Transaction, finished: Iterable[Step], unfinished: Collection[Step]) -> None:
         notes: dict[str, object] = {}
         if self._log:
-            self._log.unfinished = sorted(self._unfinished.union(*(each.places for each in unfinished if not each.old)))
+            places = chain(self._unfinished, *(each.places for each in unfinished if not each.old))
+            self._log.unfinished = list(places)
             self._log.count = max(self._log.count, self._count)
             notes = {self._page_key(page): checksums for page, checksums in self._pages.items()}
             self._pages = {page: each for page, each in self._pages.items() if page >= self._count // PAGE}
