@@ -14,7 +14,7 @@ from tests.benchmarks.rulesets import CHECKS
 LOAD_SECONDS = 1
 SINGLE_COMMANDS = 300
 CHECKED = rb"#\d+ .* as .*Persuade .* passive Insight 14"
-GAMES = {  # a sheet, and the check's answer; v5's is the slowest of the bundled games
+GAMES = {  # a sheet, and the check's answer
     "5e": ("str 16, dex 14, level 5, hp 30, athletics proficient", rb"#\d+ .* as .*Athletics.* vs .*15"),
     "v5": ("strength 3, stamina 2, brawl 2", rb"#\d+ .* as .*Strength \+ brawl: pool .* vs 3"),
 }
