@@ -1,62 +1,92 @@
-"""Every example in the help, in a new room and in one with 1,000 sheets, 190 macros and 20,000 rolls."""
+"""Every example in every game's help, beside `!roll`, through each interface, in a small room and in a large one.
 
+Each is timed from its sending to the start of its answer, with a store on disk. The room is put back between examples,
+so the bot's cache of it starts empty. For some interfaces: `python -m tests.benchmarks.commands irc matrix`.
+"""
+
+import re
+import sys
+import tempfile
 import time
-from contextlib import closing
+from collections import defaultdict
+from contextlib import ExitStack, closing
+from itertools import count
+from pathlib import Path
 from statistics import median
 
-from tests.commands.test_manual import EXAMPLES, PREPARED
-from tests.playing import Room
-from veneer_adapters.logs.lines import Line
-from veneer_macros.dice.source import seeded_dice
-from veneer_macros.engine import dispatch
-from veneer_macros.engine.context import Environment
-from veneer_macros.games.bundled import GAMES
-from veneer_macros.model.directory import DIRECTORY, own_session
-from veneer_macros.model.draft import Draft
+from tests.benchmarks.command_drivers import DRIVERS, InProcess
+from tests.benchmarks.command_rooms import DEFAULT, ROLL, Stage, examples
 
-SHOWN = 8
-SESSION = own_session("local", "tavern")
+SHOWN = 5
+RETIMED = 10  # the slowest, and `!roll`, are timed twice more, so that one hiccup does not head the list
+_marks = count(10**9)
 
 
-def furnished(game, large):
-    room = Room(faces=seeded_dice(1))
-    lines = [("gm", f"!game {game.key}"), ("gm", f"!new {game.sample_sheet}"), ("bob", "!new Bjorn")]
-    if large:
-        lines += [(f"p{number}", f"!new Hero{number}") for number in range(1000)]
-        lines += [("gm", f"!macro m{number} {{ roll d6 }}") for number in range(190)]
-        lines += [(f"p{number % 1000}", "!roll 1d20+5") for number in range(20_000)]
-    lines += [("gm", "!scene Now"), ("gm", "!roll d6")]
-    room.bot.handle_batch([room.local.message(Line(1, *each)) for each in lines])
-    return room
+def bare(text):
+    """Text without what differs between interfaces: spacing, punctuation, and IRC's colours."""
+    return re.sub(r"\x03\d{0,2}|[^\w#]", "", text)
 
 
-def seconds(room, command, example):
-    """The best of three, none of which is kept."""
-    times = []
-    for _ in range(3):
-        with room.store.transaction() as transaction:
-            links = transaction.open_unlocked(DIRECTORY)
-            transaction.open_sessions([SESSION])
-            session, book = Draft(transaction.sessions[SESSION]), Draft(links)
-            for nick, text in (*PREPARED.get(command.name, ()), ("gm", f"!{example}")):
-                message = room.local.message(Line(1, nick, text))
-                message.origin.takes_files = True
-                start = time.perf_counter()
-                dispatch.respond(Environment(room.registry, seeded_dice(1), lambda: 0), session, book, message)
-            times.append(time.perf_counter() - start)
-    return min(times)
+def wait_for(driver, expected):
+    heard = ""
+    try:
+        while expected not in bare(heard):
+            heard += driver.hear()
+    except Exception as error:
+        error.add_note(f"{driver.title} was to say {expected!r}, and said {heard!r}")
+        raise
 
 
-def main():
-    timings = {}
-    for game in GAMES:
-        own = [(command, example) for its_game, command, example in EXAMPLES if its_game is game]
-        for large in (False, True) if own else ():
-            room = furnished(game, large)
-            with closing(room.service):
-                for command, example in own:
-                    timings.setdefault(example, []).append(seconds(room, command, example))
-    middle = [median(each[size] for each in timings.values()) * 1e6 for size in (0, 1)]
-    print(f"Median of {len(timings)} examples: {middle[0]:.0f} µs in a new room, {middle[1]:.0f} in a large one")
-    for example, (small, large) in sorted(timings.items(), key=lambda item: -item[1][1])[:SHOWN]:
-        print(f"  !{example}: {small * 1e3:.2f} ms, and {large * 1e3:.2f} ms")
+def seconds(driver, stage, example, openings):
+    """Time an example. A refusal has no number, and does not start as the answer that `openings` has from `Bot`."""
+    number = stage.set_for(example) + 1
+    driver.say("gm", f"!why {(mark := next(_marks))}")  # its answer comes after the last of the previous example's
+    wait_for(driver, f"#{mark}")
+    start = time.perf_counter()
+    driver.say("gm", f"!{example.text}")
+    if isinstance(driver, InProcess):
+        took = time.perf_counter() - start
+        assert driver.answer.ok, (example, driver.answer)
+        first = driver.answer.replies[0].text
+        openings[example, stage.is_large] = None if first.startswith(f"#{number} ") else bare(first)[:20]
+        return took
+    wait_for(driver, openings[example, stage.is_large] or f"#{number}")
+    return time.perf_counter() - start
+
+
+def best_times(driver, stage, openings):
+    timed = [each for each in examples() if driver.takes_files or not each.text.startswith("export")]
+    best = defaultdict(lambda: float("inf"))
+    for round_number in range(driver.rounds + 2):
+        for each in timed if round_number < driver.rounds else [ROLL, *sorted(best, key=best.get)[-RETIMED:]]:
+            best[each] = min(best[each], seconds(driver, stage, each, openings))
+    return best
+
+
+def report(title, best, shown):
+    roll = best.pop(ROLL)
+    middle = median(best.values()) / roll
+    print(f"{title}: the median of {len(best)} examples is {middle:.1f} times !roll ({roll * 1e3:.2f} ms)")
+    for each in sorted(best, key=best.get, reverse=True)[:shown]:
+        game = f" in {each.game}" * (each.game != DEFAULT)
+        print(f"  !{each.text[:50]}{game}: {best[each] / roll:.1f} times ({best[each] * 1e3:.1f} ms)")
+
+
+def main(names=DRIVERS, shown=SHOWN):
+    openings = {}
+    for name in dict.fromkeys(["bot", *names]):
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            driver = DRIVERS[name](folder, stack)
+            for number, nick in enumerate(("gm", "bob"), 1):
+                driver.say(nick, "!roll d6")
+                wait_for(driver, f"#{number}")
+            stage = Stage(folder / "veneer.db")
+            stack.enter_context(closing(stage.store))
+            report(f"{driver.title}, small room", best_times(driver, stage, openings), shown)
+            stage.enlarge()
+            report(f"{driver.title}, large room", best_times(driver, stage, openings), shown)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or DRIVERS)
