@@ -134,7 +134,8 @@ class Stage:
             self.store.connection.execute(delete(schema.journal).where(*later))
             session.view.rewritten(self._kept)
             session.last_number = self._kept
-        before = [BIG_FIGHT if self.is_large and each == test_manual.FIGHTING else each for each in example.before]
+        in_crowd = self.is_large and example.text != "attack"  # that one needs a lone foe
+        before = [BIG_FIGHT if in_crowd and each == test_manual.FIGHTING else each for each in example.before]
         with self._drafts() as (session, links):
             if example.text == "unlink":
                 directory.join_people(links, self._members["gm"].identity, "crowd:elsewhere", claiming=False)

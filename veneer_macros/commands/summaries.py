@@ -1,6 +1,8 @@
 """Scenes, and summaries of the public rolls. Each reads a bounded stretch of the journal."""
 
-from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec import Struct
 
 from veneer_macros import limits
 from veneer_macros.engine import permissions
@@ -21,14 +23,29 @@ PLAYERS_SHOWN = 12
 WORK_KEPT = limits.WORK.maximum // 4
 
 
-def _recent(ctx: Context, most: int) -> tuple[list[Entry], int]:
-    """The public ones among the latest entries, newest first, and how many were read: fewer if they are large."""
-    entries = []
-    for entry in ctx.session.journal(min(most, SUMMARISED)):
-        entries.append(entry)
-        if ctx.budget.work < WORK_KEPT and len(entries) >= PLAYERS_SHOWN:
+def _recent(ctx: Context, most: int) -> Iterator[Entry]:
+    """The latest entries, newest first: fewer if they are large. Keep none, or collecting garbage doubles the cost."""
+    for read, entry in enumerate(ctx.session.journal(min(most, SUMMARISED)), 1):
+        yield entry
+        if ctx.budget.work < WORK_KEPT and read >= PLAYERS_SHOWN:
             break
-    return [each for each in entries if each.public], len(entries)
+
+
+class _Record(Struct):
+    """One person's rolls in a scene."""
+
+    name: str
+    first_number: int = 0
+    rolls: int = 0
+    verdicts: list[bool] = []
+
+    def add_earlier(self, entry: Entry) -> None:
+        self.first_number, self.rolls = entry.number, self.rolls + 1
+        self.verdicts += [bool(facts["success"]) for facts in entry.results if "success" in facts]
+
+    def format(self) -> list[Span]:
+        made = f" and passed {sum(self.verdicts)} of {len(self.verdicts)}" if self.verdicts else ""
+        return spans(name(self.name), f" rolled {self.rolls}{made}")
 
 
 @command("scene TITLE", "Starts a scene, which a recap then covers.", "scene The Drowned Tavern")
@@ -49,47 +66,44 @@ def recap(ctx: Context, args: Args) -> None:
     args.finish()
     current = ctx.session.get(Scene)
     length = ctx.session.last_number + 1 - (current.first_number if current else 1)
-    recent, read = _recent(ctx, length)
-    entries = [each for each in recent if not each.undone][::-1]
+    read, news, by_author = 0, list[str](), dict[str, _Record]()
+    for entry in _recent(ctx, length):
+        read += 1
+        if entry.public and not entry.undone:
+            news += reversed(entry.news)
+            if entry.throws:
+                by_author.setdefault(entry.author, _Record(entry.author_name)).add_earlier(entry)
     opening = spans("The scene ", quote(current.title)) if current else spans("So far")
     opening += spans(f" (the last {read:,} entries)" if length > read else "", ": ")
-    rolls = [each for each in entries if each.throws]
-    news = [item for each in entries for item in each.news]
+    rolls = sum(each.rolls for each in by_author.values())
     if not (rolls or news):
         return ctx.say(opening, "nothing has been rolled yet.")
-    by_author: dict[str, list[Entry]] = defaultdict(list)
-    for each in rolls:
-        by_author[each.author].append(each)
-    records = joined((_record(own) for own in list(by_author.values())[:PLAYERS_SHOWN]), "; ")
-    story = "".join(f" {item}." for item in news[-NEWS_SHOWN:])
+    in_order = sorted(by_author.values(), key=lambda each: each.first_number)
+    records = joined((each.format() for each in in_order[:PLAYERS_SHOWN]), "; ")
+    story = "".join(f" {item}." for item in reversed(news[:NEWS_SHOWN]))
     earlier = f" {counted(len(news) - NEWS_SHOWN, 'earlier event')} left out." if len(news) > NEWS_SHOWN else ""
     by_player = spans(" (", records, ")") if rolls else []
-    return ctx.say(opening, counted(len(rolls), "roll"), by_player, ".", earlier, story)
-
-
-def _record(rolls: list[Entry]) -> list[Span]:
-    verdicts = [bool(facts["success"]) for each in rolls for facts in each.results if "success" in facts]
-    made = f" and passed {sum(verdicts)} of {len(verdicts)}" if verdicts else ""
-    return spans(name(rolls[-1].author_name), f" rolled {len(rolls)}{made}")
+    return ctx.say(opening, counted(rolls, "roll"), by_player, ".", earlier, story)
 
 
 @command("luck [@player]", "Compares each player's recent public dice with the average.", "luck")
 def luck(ctx: Context, args: Args) -> None:
     only = name_reading.require_person(ctx, args).person if args.more() else None
     args.finish()
-    entries, read = _recent(ctx, SUMMARISED)
-    tally = LuckTally()
-    for entry in entries:
-        tally.add(entry)
+    read, tally = 0, LuckTally()
+    for entry in _recent(ctx, SUMMARISED):
+        read += 1
+        if entry.public:
+            tally.add(entry)
+    shown = [each for each in tally.by_person().items() if only in (None, each[0])][:PLAYERS_SHOWN]
     lines = [
         spans("NPCs" if person == NPCS else lookup.person_name(ctx, person), f" {_format_luck(theirs)}")
-        for person, theirs in tally.by_person().items()
-        if only in (None, person)
+        for person, theirs in shown
     ]
     if not lines:
         return ctx.say("There are no public dice to weigh yet.")
     recent = f" over the last {read:,} entries" if ctx.session.last_number > read else ""
-    return ctx.say(f"Luck{recent}, where 50% is average: ", joined(lines[:PLAYERS_SHOWN], "; "), ".")
+    return ctx.say(f"Luck{recent}, where 50% is average: ", joined(lines, "; "), ".")
 
 
 def _format_luck(theirs: Luck) -> str:

@@ -16,6 +16,8 @@ from veneer_macros.model.draft import Draft
 from veneer_macros.replies import name
 from veneer_macros.text import one_line
 
+ENTITIES_A_PAGE = 200
+
 
 class Job(Struct, omit_defaults=True):
     """What was asked, by whom and where. Its field names are a stored format."""

@@ -12,7 +12,7 @@ from sqlalchemy import bindparam, select
 
 from veneer_macros import limits
 from veneer_macros.engine.outcome import Outcome, Reply
-from veneer_macros.jobs.job import Job, Page, Read
+from veneer_macros.jobs.job import ENTITIES_A_PAGE, Job, Page, Read
 from veneer_macros.messages import LOCAL, Message
 from veneer_macros.replies import name, spans
 from veneer_macros.store import statements
@@ -22,7 +22,6 @@ from veneer_macros.store.transaction import Transaction
 log = logging.getLogger(__name__)
 
 CROWDED = 200  # with so many jobs waiting on a network, only those who have none may add one
-ENTITIES_A_PAGE = 200
 
 _NOTES = select(notes.c.network, notes.c.key, notes.c.value).where(notes.c.key.like(bindparam("pattern")))
 _KEYS = select(notes.c.key).where(notes.c.network == bindparam("network"), notes.c.key.like(bindparam("pattern")))

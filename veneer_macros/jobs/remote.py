@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from veneer_macros.engine.outcome import JobRequest
 from veneer_macros.errors import Refusal
-from veneer_macros.jobs.job import Page, Read
+from veneer_macros.jobs.job import ENTITIES_A_PAGE, Page, Read
 from veneer_macros.model.draft import Key
 from veneer_macros.model.entities import AnyEntity, Entity
 from veneer_macros.model.journal import Entry
@@ -39,6 +39,8 @@ class RemoteSession:
         first, last = prefix, prefix + chr(sys.maxunicode)
         while rows := self._rows(Read(self._session, "entities", (codec.kind_name(kind), first, last))):
             found |= {key: codec.read_entity(body) for key, body in rows}
+            if len(rows) < ENTITIES_A_PAGE:
+                break
             first = rows[-1][0] + "\x01"  # the least key after it, as PostgreSQL's text has no NUL
         self._scanned[kind, prefix] = found
         return found
