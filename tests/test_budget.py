@@ -189,8 +189,10 @@ def test_a_fight_too_large_to_undo_says_so(table):
         "!macro m { repeat 5000 { adjust hp -1; let a = $me.hp; adjust hp +1; let a = $me.hp } }\n!m",
         "!macro m { repeat 5000 { set str 9; set str 10 } }\n!m",
         f"!fight {' '.join(f'@Npc{number}' for number in range(50))}\n" * 19,
+        "!macro m { repeat 5000 { sheet } }\n!m",
+        "!macro m { repeat 5000 { counter luck 1; counter luck off } }\n!m",
     ],
-    ids=["status", "facts", "set", "fight"],
+    ids=["status", "facts", "set", "fight", "sheet", "counter"],
 )
 def test_working_out_a_game_files_sheets_is_charged(text, monkeypatch):
     room = furnished(game="5e")

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sqlalchemy import delete, select
 
 from veneer_macros.admin.rooms import OPERATOR
-from veneer_macros.commands.characters import remove_for_good
+from veneer_macros.commands.retiring import remove_for_good
 from veneer_macros.engine import dispatch
 from veneer_macros.engine.context import Context, Environment
 from veneer_macros.errors import SetupError

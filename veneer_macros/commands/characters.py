@@ -1,41 +1,30 @@
-"""Making, changing and showing characters."""
+"""Making, changing, listing and renaming characters."""
 
-import re
-from collections.abc import Iterator
 from functools import partial
 
 from msgspec.structs import replace
 
-from veneer_macros import limits
 from veneer_macros.commands import links
-from veneer_macros.commands.counters import show_room_sheet
-from veneer_macros.commands.rebuilding import EXPORT_LINE_BYTES, format_rebuilding
 from veneer_macros.engine import permissions
 from veneer_macros.engine.command import command
 from veneer_macros.engine.context import Context
-from veneer_macros.engine.execute import keep
 from veneer_macros.engine.hints import with_real_names
 from veneer_macros.errors import Refusal
 from veneer_macros.model.entities import Character, Player
 from veneer_macros.parser.args import Args
 from veneer_macros.play import (
     characters,
-    effects,
     encounters,
     field_phrases,
-    holdings,
     lookup,
     name_reading,
     names,
     several,
-    sheet_counters,
     sheets,
 )
-from veneer_macros.replies import Span, joined, name, spans
-from veneer_macros.text import counted
+from veneer_macros.replies import joined, name, spans
 
 CHARACTERS_LISTED = 100
-WORK_KEPT = limits.WORK.maximum * 2 // 5
 
 
 @command(
@@ -184,155 +173,3 @@ def _whom_to_rename(ctx: Context, args: Args) -> Character:
             return old or lookup.actor(ctx)
     args.keyword(("to",))
     return lookup.actor(ctx)
-
-
-@command(
-    "retire NAME, …|all @player",
-    "Removes a character and frees its name. A GM may retire all of a player's.",
-    "retire Asha",
-    "retire all @bob",
-    prepares=True,
-)
-def retire(ctx: Context, args: Args) -> None:
-    if (
-        (who := args.peek(1))
-        and (who.kind == "mention" or lookup.people_called(ctx, who.key))
-        and args.keyword(("all",))
-    ):
-        return _retire_all(ctx, args)
-    if not args.more():
-        raise Refusal("Name a character.", example="retire NAME")
-    group = several.named_or_own(ctx, args, by_name_first=True)
-    return several.for_each(ctx, group, args, lambda each, _: _retire(ctx, each))
-
-
-def _retire(ctx: Context, character: Character) -> None:
-    permissions.require_control(ctx, character)
-    permissions.require_unfrozen(ctx, character)
-    permissions.require_letting_go(ctx, character, "retire")
-    aftermath = remove_for_good(ctx, character.id)
-    if character.owner == ctx.person and (playing := ctx.character_of(ctx.person)):
-        aftermath += spans(" You are playing ", name(playing.name), ".")
-    undo = ctx.typed("undo")
-    ctx.say(name(character.name), " retires, and the sheet is gone (", undo, " brings it back).", aftermath)
-
-
-def _retire_all(ctx: Context, args: Args) -> None:
-    permissions.require_gm(ctx, "retire all of a player's characters")
-    player = name_reading.require_person(ctx, args)
-    args.finish()
-    ids = lookup.player(ctx, player.person).characters
-    if not ids:
-        raise Refusal(name(player.name), " has no characters here.")
-    aftermath: list[Span] = []
-    left = list(ids)
-    while left and ctx.budget.work > WORK_KEPT and ctx.budget.storage >= 0:
-        keep(ctx)
-        storage, throws = ctx.budget.storage, len(ctx.roller.throws)
-        told = remove_for_good(ctx, left[-1])
-        if ctx.budget.storage < 0 and len(left) < len(ids) and len(ctx.roller.throws) == throws:
-            ctx.session.roll_back(ctx.entry.checkpoint)  # this one would put them all past undoing
-            ctx.reply.retract(ctx.entry)
-            ctx.budget.storage = storage
-            break
-        aftermath += told
-        left.pop()
-    ctx.entry.restrict_undo("by a GM")
-    more = f" Say it again for the other {len(left)}." if left else ""
-    ctx.say("retires ", counted(len(ids) - len(left), "character"), " of ", name(player.name), "'s.", more, aftermath)
-
-
-def remove_for_good(ctx: Context, character_id: str) -> list[Span]:
-    """Remove a character and its followers, from any fight too. Returns the text of what that did to the fight."""
-    aftermath = []
-    for each in (character_id, *lookup.character(ctx, character_id).followers):
-        if (leaving := lookup.character(ctx, each)).fight:
-            aftermath += encounters.leave(ctx, leaving)
-    characters.remove(ctx, lookup.character(ctx, character_id))
-    return aftermath
-
-
-@command(
-    "sheet [export] [@who|room]",
-    "Shows a sheet. With export, gives the commands that rebuild it.",
-    "sheet",
-    "sheet @bob",
-    "sheet export",
-    elsewhere=("hp", "char", "character"),
-    aliases=("stats",),
-    prepares=True,
-)
-def sheet(ctx: Context, args: Args) -> None:
-    export = args.keyword(("export",))
-    if not export and args.tokens and args.tokens[-1].key == "export":
-        export, args = "export", Args.of(args.tokens[:-1])
-    if len(args.remaining()) == 1 and args.keyword(("room",)):
-        return show_room_sheet(ctx, bool(export))
-    character = name_reading.named_or_own(ctx, args)
-    facts = {key: value for key, value in sheets.facts(ctx, character).items() if "." not in key}
-    ctx.entry.results.append(facts)
-    ctx.budget.work -= 2 * len(facts)
-    tell = ctx.say if character.owner else ctx.reply.whisper
-    if export:
-        lines, household = (
-            list(_rebuilding_commands(ctx, character)),
-            [character, *characters.followers(ctx, character)],
-        )
-        return tell("To rebuild ", name(character.name), ":", format_rebuilding(ctx, lines, household))
-    description = ctx.game.describe(character, ctx.settings)
-    return tell(
-        lookup.with_player(ctx, character),
-        ": ",
-        description,
-        _extras(ctx, character),
-        holdings.format_summary(ctx.session, character),
-    )
-
-
-def _extras(ctx: Context, character: Character) -> list[Span]:
-    extras = effects.format_conditions(sheet_counters.in_use(ctx.game, character), with_counters=True)
-    if character.master:
-        extras.append(spans("follows ", name(lookup.character(ctx, character.master).name)))
-    if character.followers:
-        followers = (name(each.name) for each in characters.followers(ctx, character))
-        extras.append(spans("followed by ", joined(followers, " and ")))
-    return spans(" | ", joined(extras)) if extras else []
-
-
-def _rebuilding_commands(ctx: Context, character: Character) -> Iterator[str]:
-    if character.master:
-        yield from ctx.game.rebuild_follower(character)
-        return
-    quoted = f'"{character.name}"'
-    current = ctx.game.current_sheet(character)
-    own = {key: value for key, value in current.items() if not key.startswith(sheets.bonus_key(""))}
-    bonuses = {key: value for key, value in current.items() if key not in own}
-    # In the game's order, which has scores before the points that they allow.
-    ordered = {field.key: own[field.key] for field in ctx.game.fields.values if field.key in own} | own
-    yield from _packed(f"{'new' if character.owner else 'npc'} {quoted}", f"set {quoted}", ordered)
-    fresh = ctx.game.counters(character) if ctx.game.counters else {}
-    for counter, held in character.counters.items():
-        if held != fresh.get(counter):
-            yield f"counter {quoted} {counter} {held.typed}"
-    for follower in characters.followers(ctx, character):
-        yield from (f"as {quoted} {line}" for line in ctx.game.rebuild_follower(follower))
-    if character.ready:
-        yield f"ready {quoted}"
-    if bonuses:  # last, since only a GM may give them
-        yield from _packed(f"set {quoted}", f"set {quoted}", bonuses)
-
-
-def _packed(first: str, later: str, fields: dict[str, int | str]) -> Iterator[str]:
-    line, separator = first, " "
-    for key, value in fields.items():
-        label = f'"{key}"' if sheets.may_be_two_names(key) else key
-        field = (
-            f"{label} {value}"
-            if isinstance(value, int) or re.fullmatch(r"(?!(?i:off|to)$)(?:[^\W\d_]+|d\d+)", value)
-            else f'{label} "{value}"'
-        )
-        if len(f"{line}, {field}".encode()) > EXPORT_LINE_BYTES:
-            yield line
-            line, separator = later, " "
-        line, separator = line + separator + field, ", "
-    yield line

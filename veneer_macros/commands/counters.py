@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from veneer_macros import limits
 from veneer_macros.commands import adjustments, holders
-from veneer_macros.commands.rebuilding import format_rebuilding
 from veneer_macros.dice.bounds import bounds_of
 from veneer_macros.dice.expression import Expression, Negative, Number
 from veneer_macros.dice.formatting import format_rolled
@@ -20,9 +19,9 @@ from veneer_macros.model.entities import Character, Counter, Facts, RoomSheet
 from veneer_macros.model.journal import RestrictedFacts
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.vocabulary import Vocabulary
-from veneer_macros.play import characters, counters, encounters, holdings, lookup, several
+from veneer_macros.play import characters, counters, encounters, lookup, several
 from veneer_macros.play.counters import Holder
-from veneer_macros.replies import Span, joined, name, quote, spans, total
+from veneer_macros.replies import Span, name, quote, spans, total
 
 
 @command(
@@ -58,7 +57,7 @@ def _make_counter(ctx: Context, holder: Holder, args: Args) -> None:
         args.finish()
         if key not in holder.counters:
             raise Refusal(_who(holder), " has no counter called ", quote(key), ".")
-        if isinstance(holder, Character) and ctx.game.counters and key in ctx.game.counters(holder):
+        if isinstance(holder, Character) and key in ctx.game.counter_keys:
             raise Refusal("Every sheet in this game has ", counters.format_key(key), ", so it cannot be removed.")
         aftermath = _save(ctx, holder, {each: held for each, held in holder.counters.items() if each != key})
         return ctx.say(_whose(holder, key), " is gone.", aftermath)
@@ -129,19 +128,6 @@ def spend(ctx: Context, args: Args) -> None:
         has = "" if _is_npc(holder) else f" {counters.format_value(held)},"
         raise Refusal(_whose(holder, key), f" is{has} too little to spend {amount}.")
     _change(ctx, holder, key, -max(amount, 0), working, note)
-
-
-def show_room_sheet(ctx: Context, export: bool) -> None:
-    sheet = counters.room_sheet(ctx)
-    ctx.entry.results.append({key: held.value for key, held in sheet.counters.items()})
-    held_too = holdings.format_summary(ctx.session, None)
-    if not (sheet.counters or held_too):
-        ctx.say("The room has no counters. A GM makes one with ", ctx.typed("counter room alarm 0/6"))
-    elif export:
-        lines = [f"counter room {key} {held.typed}" for key, held in sheet.counters.items()]
-        ctx.say("To rebuild the room's sheet:", format_rebuilding(ctx, lines, [None]))
-    else:
-        ctx.say("The room: ", joined(counters.format_counters(sheet)) or "no counters", held_too)
 
 
 def _set(ctx: Context, args: Args, holder: Holder, key: str, full: bool) -> None:

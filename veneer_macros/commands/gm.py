@@ -11,7 +11,7 @@ from veneer_macros.engine.execute import run
 from veneer_macros.errors import Refusal
 from veneer_macros.model.entities import Character, GameMasters, Ignored
 from veneer_macros.parser.args import Args
-from veneer_macros.play import asks, characters, lookup, name_reading, names, several, sheet_counters, sheets
+from veneer_macros.play import asks, characters, formulas, lookup, name_reading, names, several, sheet_counters, sheets
 from veneer_macros.replies import joined, name, spans
 
 NPCS_LISTED = 100
@@ -73,7 +73,7 @@ def npc(ctx: Context, args: Args) -> None:
 
 def _fill_in(ctx: Context, model: Character | None, character: Character, args: Args) -> None:
     if model:
-        character = replace(character, sheet=model.sheet, counters=sheet_counters.like(ctx.game, model))
+        character = replace(character, sheet=model.sheet, counters=sheet_counters.like(formulas.of(ctx), model))
     made = sheets.assign(ctx, character, sheets.read_assignments(ctx, args, character))
     ctx.entry.results.append({"name": character.name})
     return ctx.say(name(character.name), " is now an NPC.", ctx.game.remark(ctx, character, made))

@@ -10,7 +10,7 @@ from veneer_macros.model.entities import Character
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.grammar import ADVANTAGE, DISADVANTAGE
 from veneer_macros.parser.vocabulary import closest
-from veneer_macros.play import counters, lookup, name_reading, name_search, several, sheet_counters
+from veneer_macros.play import counters, formulas, lookup, name_reading, name_search, several
 from veneer_macros.replies import quote, spans
 from veneer_macros.text import fold
 
@@ -25,7 +25,7 @@ def take_holder(ctx: Context, args: Args) -> counters.Holder:
     first, *others = take_characters(ctx, args)
     if others:
         raise Refusal("Name one character.")
-    return sheet_counters.complete(ctx.game, first)
+    return formulas.of(ctx).complete(first)
 
 
 def for_each_holder(
@@ -41,7 +41,7 @@ def for_each_holder(
     group = take_characters(ctx, args)
     for each in group:
         require_right(each)
-    return several.for_each(ctx, group, args, lambda each, rest: do(sheet_counters.complete(ctx.game, each), rest))
+    return several.for_each(ctx, group, args, lambda each, rest: do(formulas.of(ctx).complete(each), rest))
 
 
 def _takes_room(args: Args) -> bool:
@@ -75,7 +75,7 @@ def _may_start_label(ctx: Context, args: Args) -> bool:
     word, own = args.current, ctx.actor()
     if own is None or word.key in fold(own.name).split():
         return False
-    labels = (*sheet_counters.complete(ctx.game, own).counters, *(fold(each.name) for each in own.effects))
+    labels = (*formulas.of(ctx).complete(own).counters, *(fold(each.name) for each in own.effects))
     if any(word.key in label.replace("_", " ").split()[:1] for label in labels):
         return True
     return word.text.islower() and args.call.name in ("counter", "effect") and not permissions.is_gm(ctx)

@@ -7,7 +7,7 @@ from veneer_macros.errors import Refusal
 from veneer_macros.model.entities import Character, Lineup, Marks
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.grammar import VERSUS
-from veneer_macros.play import characters, encounters, initiative, lookup, name_lists, name_reading, sheets
+from veneer_macros.play import characters, encounters, formulas, initiative, lookup, name_lists, name_reading
 from veneer_macros.play.encounters import IN_ORDER
 from veneer_macros.replies import Span, joined, name, plain, spans
 
@@ -53,7 +53,7 @@ def with_followers(ctx: Context, named: list[tuple[Character, int]]) -> dict[str
     sides: dict[str, int] = {}
     for character, side in named:
         require_free(character)
-        if sheets.is_down(ctx, character):
+        if formulas.of(ctx).is_down(character):
             raise Refusal(name(character.name), " is down, and cannot fight.")
         present = [each for each in characters.followers(ctx, character) if not (each.away or each.fight)]
         for each in (character, *present):

@@ -7,7 +7,7 @@ from veneer_macros.engine import hints, permissions
 from veneer_macros.engine.context import Context
 from veneer_macros.macros import resolver
 from veneer_macros.model.entities import Character, Offers
-from veneer_macros.play import encounters, lookup, sheets
+from veneer_macros.play import encounters, formulas, lookup
 from veneer_macros.replies import Span, joined, name, plain, spans
 
 MOST_CHARACTERS = 300
@@ -69,7 +69,7 @@ def _between_fights(ctx: Context, own: Character | None, is_gm: bool) -> Sentenc
         npc = lookup.character_called(ctx, SAMPLE_NPC)
         if npc is None:
             yield spans("As GM, make a foe with ", ctx.typed(f"npc {SAMPLE_NPC}"), ".")
-        elif (own or other) and not sheets.is_down(ctx, npc):
+        elif (own or other) and not formulas.of(ctx).is_down(npc):
             party = "" if own else f"@{other} vs "
             yield spans("As GM, start a fight with ", ctx.typed(f"fight {party}{SAMPLE_NPC}"), ".")
         yield spans(ctx.typed("game"), " lists the games.")

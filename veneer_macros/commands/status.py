@@ -6,7 +6,7 @@ from veneer_macros.engine.command import command
 from veneer_macros.engine.context import Context
 from veneer_macros.model.entities import Character, Turn
 from veneer_macros.parser.args import Args
-from veneer_macros.play import counters, effects, encounters, lookup, name_lists, sheet_counters
+from veneer_macros.play import counters, effects, encounters, formulas, lookup, name_lists
 from veneer_macros.replies import BREAK, Span, joined, name, spans
 from veneer_macros.text import counted
 
@@ -64,7 +64,7 @@ def _format_sides(members: list[Character]) -> list[Span]:
 
 
 def _whisper_counters(ctx: Context, members: list[Character]) -> None:
-    npcs = (sheet_counters.in_use(ctx.game, each) for each in members if each.owner is None)
+    npcs = (formulas.of(ctx).in_use(each) for each in members if each.owner is None)
     shown = [
         spans(name(each.name), " (", joined(counters.format_counters(each)), ")") for each in npcs if each.counters
     ]
@@ -79,7 +79,5 @@ def _format_member(ctx: Context, member: Character, turn: Turn) -> list[Span]:
         notes.append(spans("down"))
     else:
         notes += map(spans, ctx.game.combat.condition(member, turn))
-        notes += effects.format_conditions(
-            sheet_counters.in_use(ctx.game, member), with_counters=member.owner is not None
-        )
+        notes += effects.format_conditions(formulas.of(ctx).in_use(member), with_counters=member.owner is not None)
     return spans(name(member.name), spans(" (", joined(notes), ")") if notes else [])

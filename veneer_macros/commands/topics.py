@@ -20,8 +20,10 @@ from veneer_macros.commands import (
     notes,
     offers,
     recording,
+    retiring,
     rolls,
     room,
+    sheets,
     speech,
     status,
     summaries,
@@ -37,7 +39,7 @@ def _commands_in(*modules: ModuleType) -> tuple[Command[Context], ...]:
 
 TOPICS = {
     "Dice": _commands_in(rolls, decks),
-    "Characters": _commands_in(characters, counters, effects, notes, items, speech),
+    "Characters": _commands_in(characters, retiring, sheets, counters, effects, notes, items, speech),
     "Fights": _commands_in(fights, offers, status),
     "GM": _commands_in(gm, asks),
     "Journal": _commands_in(journal, summaries, catchup, recording, export),

@@ -11,6 +11,7 @@ from veneer_macros.engine.context import Context
 from veneer_macros.errors import Refusal
 from veneer_macros.model.entities import Character, Counter, Facts, RoomSheet
 from veneer_macros.parser.args import Args
+from veneer_macros.play import formulas
 from veneer_macros.replies import Span, name, quote, spans
 from veneer_macros.text import fold
 
@@ -54,7 +55,7 @@ def key_for(ctx: Context, holder: Holder, label: str) -> str:
     if isinstance(holder, Character) and key not in holder.counters:
         if ctx.game.open_list and fold(label) in holder.sheet:
             raise Refusal(quote(key), " is a number on the sheet. Take it off first.", example=f"set {fold(label)} off")
-        is_taken = key in ctx.game.facts(holder, ctx.settings)
+        is_taken = key in formulas.of(ctx).facts(holder)
     if not re.fullmatch(r"[^\W\d]\w*", key) or key == "name" or is_taken:
         raise Refusal(quote(key), " cannot name a counter. Use letters and digits, and no name that the sheet has.")
     return key

@@ -14,7 +14,7 @@ from veneer_macros.engine import permissions
 from veneer_macros.engine.context import Context
 from veneer_macros.errors import Refusal
 from veneer_macros.model.entities import Character, Combatant, Encounter, Fights, Lineup, Marks, Turn
-from veneer_macros.play import characters, effects, inflicted, initiative, lookup, sheets
+from veneer_macros.play import characters, effects, formulas, inflicted, initiative, lookup
 from veneer_macros.replies import Span, joined, name, plain, spans
 
 IN_ORDER = "in order"
@@ -218,7 +218,7 @@ def settle(ctx: Context, character_id: str) -> list[Span]:
     character = lookup.character(ctx, character_id)
     if character.fight is None or ctx.game.rounds is None:
         return []
-    return set_down(ctx, character_id, sheets.is_down(ctx, character))
+    return set_down(ctx, character_id, formulas.of(ctx).is_down(character))
 
 
 def set_down(ctx: Context, character_id: str, down: bool) -> list[Span]:

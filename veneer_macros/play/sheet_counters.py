@@ -1,48 +1,28 @@
 """The counters that come with a game's sheet. They are stored like any others, and follow the fields that they need."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from veneer_macros import limits
-from veneer_macros.engine.context import Context
-from veneer_macros.engine.game import Field, Game
+from veneer_macros.engine.game import Field
 from veneer_macros.errors import Refusal
 from veneer_macros.model.entities import Character, Counter, Value
 from veneer_macros.play import counters
+from veneer_macros.play.formulas import Formulas
 from veneer_macros.replies import name
 
 
-def complete(game: Game[Context], character: Character) -> Character:
-    """The character with any counters that its game has gained since it was stored."""
-    if game.counters is None or character.counters.keys() >= game.counter_keys:
-        return character
-    return replace(character, counters=game.counters(character) | character.counters)
-
-
-def in_use(game: Game[Context], character: Character) -> Character:
-    """The character without the counters of its game that can hold nothing, such as spell slots that it lacks."""
-    if game.counters is None:
-        return character
-    held = complete(game, character).counters
-    return replace(character, counters={key: each for key, each in held.items() if each.maximum != each.minimum})
-
-
-def like(game: Game[Context], model: Character) -> dict[str, Counter]:
+def like(formulas: Formulas, model: Character) -> dict[str, Counter]:
     """A copy's counters: each is full, unless the game starts it lower."""
-    fresh = game.counters(model) if game.counters else {}
+    fresh = formulas.new_counters(model)
     return counters.filled(model.counters) | {key: each for key, each in fresh.items() if each.value != each.maximum}
 
 
-def follow(
-    new_counters: Callable[[Character], dict[str, Counter]],
-    before: Character,
-    after: Character,
-    given: Mapping[Field, Value],
-) -> Character:
+def follow(formulas: Formulas, before: Character, after: Character, given: Mapping[Field, Value]) -> Character:
     """Bring a changed sheet's counters up to date, and set those that were given."""
-    old, held = new_counters(before), dict(after.counters)
-    for key, new in new_counters(after).items():
+    old, held = formulas.new_counters(before), dict(after.counters)
+    for key, new in formulas.new_counters(after).items():
         if held.get(key, old[key]) == old[key]:
             held[key] = new
         elif held[key].maximum == old[key].maximum and new.maximum is not None:

@@ -9,11 +9,12 @@ from veneer_macros.engine import permissions
 from veneer_macros.engine.context import Context
 from veneer_macros.engine.game import Field
 from veneer_macros.errors import Refusal
+from veneer_macros.model.draft import UNMETERED
 from veneer_macros.model.entities import Character, Facts, Value
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.calls import parse_tokens
 from veneer_macros.parser.vocabulary import Vocabulary, spelling
-from veneer_macros.play import characters, counters, field_phrases, sheet_counters
+from veneer_macros.play import characters, counters, field_phrases, formulas, sheet_counters
 from veneer_macros.replies import Span, joined, name, quote, spans
 
 Assignments = dict[Field, Value]
@@ -127,23 +128,16 @@ def assign(ctx: Context, character: Character, assignments: Assignments) -> Char
     sheet = character.sheet | {field.key: value for field, value in assignments.items() if not field.counter}
     changed = replace(character, sheet={key: value for key, value in sheet.items() if value != ABSENT})
     if ctx.game.counters:
-        ctx.budget.work -= 2 * ctx.game.sheet_work
         given = {field: value for field, value in assignments.items() if field.counter}
-        changed = sheet_counters.follow(ctx.game.counters, character, changed, given)
+        changed = sheet_counters.follow(formulas.of(ctx), character, changed, given)
     ctx.game.validate(ctx, character, changed)
     characters.save(ctx, changed)
     return changed
 
 
-def is_down(ctx: Context, character: Character) -> bool:
-    """Whether the game's rules put a character with this sheet out of a fight."""
-    ctx.budget.work -= ctx.game.sheet_work
-    return ctx.game.combat.is_down(character)
-
-
 def _value_of(ctx: Context, character: Character, field: Field) -> Value:
     if field.counter:
-        held = sheet_counters.complete(ctx.game, character).counters[fact_key(field.key)]
+        held = formulas.of(ctx).complete(character).counters[fact_key(field.key)]
         return held.value if field.counter == "value" else held.maximum or 0
     stored = ctx.game.current_sheet(character).get(field.key, field.default)
     if stored == ABSENT and field in ctx.game.fields.values:  # its default may be worked out
@@ -180,17 +174,14 @@ def unguarded_facts(ctx: Context, character: Character) -> Facts:
     """The same, for a game's own rules, whoever the speaker is."""
     # Entities never change in place, so the same objects have the same facts; macros ask for them again and again.
     cache, settings, game = ctx.request.environment.sheet_facts, ctx.session.settings, ctx.game
-    if game.sheet_work and ctx.budget.sheets.get(character.id) is not character:
+    if game.sheet_work and ctx.budget.sheets.get(character.id) is not character:  # whether or not the cache has it
         ctx.budget.sheets[character.id] = character
-        ctx.budget.work -= game.sheet_work
+        formulas.of(ctx).charge()
     recent = cache.get(character.id)
     if recent is None or recent[0] is not character or recent[1] is not settings or recent[3] is not game:
         if len(cache) >= FACTS_KEPT:
             cache.clear()
-        found = (
-            counters.facts(sheet_counters.complete(ctx.game, character))
-            | ctx.game.facts(character, settings)
-            | {"name": character.name}
-        )
+        paid = formulas.Formulas(game, settings, UNMETERED)
+        found = counters.facts(paid.complete(character)) | paid.facts(character) | {"name": character.name}
         recent = cache[character.id] = character, settings, found, game
     return recent[2]

@@ -1,14 +1,16 @@
 """The sheets that a story ends with. NPCs' are secrets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from veneer_macros.engine.context import Context
 from veneer_macros.engine.game import Game
 from veneer_macros.engine.identities import name_of
 from veneer_macros.model.draft import Draft
-from veneer_macros.model.entities import Character, RoomSheet
-from veneer_macros.play import counters, effects, holdings, sheet_counters
+from veneer_macros.model.entities import Character, Holding, RoomSheet
+from veneer_macros.model.keys import HoldingKey
+from veneer_macros.play import counters, effects, holdings
+from veneer_macros.play.formulas import Formulas
 from veneer_macros.replies import plain
 from veneer_macros.story.model import Sheet
 
@@ -21,14 +23,21 @@ def sheets_of(
     shown = [(each, game) for each in everyone if (each.owner or with_secrets) and (game := games.get(each.game))]
     room = list(_room_sheet(session, games, with_secrets))
     titles = dict.fromkeys([*(game.title for _, game in shown), *(each.game for each in room)])
-    return list(titles), chain((_sheet(session, game, each, with_secrets) for each, game in shown), room)
+    # Asking for each sheet's would take a worker thousands of round trips, and one scan too much memory.
+    bearers = {HoldingKey.parse(key).bearer for digit in "123456789" for key in session.scan(Holding, digit)}
+    sheets = (
+        _sheet(session, game, each, _holdings(session, each, with_secrets) if each.id in bearers else ())
+        for each, game in shown
+    )
+    return list(titles), chain(sheets, room)
 
 
-def _sheet(session: Draft, game: Game[Context], character: Character, with_secrets: bool) -> Sheet:
-    lines = plain(game.describe(character, session.settings)).split(" | ")
-    conditions = effects.format_conditions(sheet_counters.in_use(game, character), with_counters=True)
-    lines += filter(None, (", ".join(map(plain, conditions)), *_holdings(session, character, with_secrets)))
-    facts = {key: held.value for key, held in character.counters.items()} | game.facts(character, session.settings)
+def _sheet(session: Draft, game: Game[Context], character: Character, held: Iterable[str]) -> Sheet:
+    formulas = Formulas(game, session.settings, session.budget)
+    lines = plain(formulas.describe(character)).split(" | ")
+    conditions = effects.format_conditions(formulas.in_use(character), with_counters=True)
+    lines += filter(None, (", ".join(map(plain, conditions)), *held))
+    facts = {key: each.value for key, each in character.counters.items()} | formulas.facts(character)
     player = name_of(session, character.owner) if character.owner else None
     return Sheet(
         character.name, player, game.title, lines, {key: each for key, each in facts.items() if "." not in key}

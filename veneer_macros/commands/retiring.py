@@ -1,0 +1,87 @@
+"""Retiring characters."""
+
+from veneer_macros import limits
+from veneer_macros.engine import permissions
+from veneer_macros.engine.command import command
+from veneer_macros.engine.context import Context
+from veneer_macros.engine.execute import keep
+from veneer_macros.errors import Refusal
+from veneer_macros.model.entities import Character
+from veneer_macros.parser.args import Args
+from veneer_macros.play import (
+    characters,
+    encounters,
+    lookup,
+    name_reading,
+    several,
+)
+from veneer_macros.replies import Span, name, spans
+from veneer_macros.text import counted
+
+WORK_KEPT = limits.WORK.maximum * 2 // 5
+
+
+@command(
+    "retire NAME, …|all @player",
+    "Removes a character and frees its name. A GM may retire all of a player's.",
+    "retire Asha",
+    "retire all @bob",
+    prepares=True,
+)
+def retire(ctx: Context, args: Args) -> None:
+    if (
+        (who := args.peek(1))
+        and (who.kind == "mention" or lookup.people_called(ctx, who.key))
+        and args.keyword(("all",))
+    ):
+        return _retire_all(ctx, args)
+    if not args.more():
+        raise Refusal("Name a character.", example="retire NAME")
+    group = several.named_or_own(ctx, args, by_name_first=True)
+    return several.for_each(ctx, group, args, lambda each, _: _retire(ctx, each))
+
+
+def _retire(ctx: Context, character: Character) -> None:
+    permissions.require_control(ctx, character)
+    permissions.require_unfrozen(ctx, character)
+    permissions.require_letting_go(ctx, character, "retire")
+    aftermath = remove_for_good(ctx, character.id)
+    if character.owner == ctx.person and (playing := ctx.character_of(ctx.person)):
+        aftermath += spans(" You are playing ", name(playing.name), ".")
+    undo = ctx.typed("undo")
+    ctx.say(name(character.name), " retires, and the sheet is gone (", undo, " brings it back).", aftermath)
+
+
+def _retire_all(ctx: Context, args: Args) -> None:
+    permissions.require_gm(ctx, "retire all of a player's characters")
+    player = name_reading.require_person(ctx, args)
+    args.finish()
+    ids = lookup.player(ctx, player.person).characters
+    if not ids:
+        raise Refusal(name(player.name), " has no characters here.")
+    aftermath: list[Span] = []
+    left = list(ids)
+    while left and ctx.budget.work > WORK_KEPT and ctx.budget.storage >= 0:
+        keep(ctx)
+        storage, throws = ctx.budget.storage, len(ctx.roller.throws)
+        told = remove_for_good(ctx, left[-1])
+        if ctx.budget.storage < 0 and len(left) < len(ids) and len(ctx.roller.throws) == throws:
+            ctx.session.roll_back(ctx.entry.checkpoint)  # this one would put them all past undoing
+            ctx.reply.retract(ctx.entry)
+            ctx.budget.storage = storage
+            break
+        aftermath += told
+        left.pop()
+    ctx.entry.restrict_undo("by a GM")
+    more = f" Say it again for the other {len(left)}." if left else ""
+    ctx.say("retires ", counted(len(ids) - len(left), "character"), " of ", name(player.name), "'s.", more, aftermath)
+
+
+def remove_for_good(ctx: Context, character_id: str) -> list[Span]:
+    """Remove a character and its followers, from any fight too. Returns the text of what that did to the fight."""
+    aftermath = []
+    for each in (character_id, *lookup.character(ctx, character_id).followers):
+        if (leaving := lookup.character(ctx, each)).fight:
+            aftermath += encounters.leave(ctx, leaving)
+    characters.remove(ctx, lookup.character(ctx, character_id))
+    return aftermath

@@ -1,0 +1,73 @@
+"""Showing a character's sheet, or the room's."""
+
+from veneer_macros.commands import rebuilding
+from veneer_macros.engine.command import command
+from veneer_macros.engine.context import Context
+from veneer_macros.model.entities import Character
+from veneer_macros.parser.args import Args
+from veneer_macros.play import (
+    characters,
+    counters,
+    effects,
+    formulas,
+    holdings,
+    lookup,
+    name_reading,
+    sheets,
+)
+from veneer_macros.replies import Span, joined, name, spans
+
+
+@command(
+    "sheet [export] [@who|room]",
+    "Shows a sheet. With export, gives the commands that rebuild it.",
+    "sheet",
+    "sheet @bob",
+    "sheet export",
+    elsewhere=("hp", "char", "character"),
+    aliases=("stats",),
+    prepares=True,
+)
+def sheet(ctx: Context, args: Args) -> None:
+    export = args.keyword(("export",))
+    if not export and args.tokens and args.tokens[-1].key == "export":
+        export, args = "export", Args.of(args.tokens[:-1])
+    if len(args.remaining()) == 1 and args.keyword(("room",)):
+        return _show_room_sheet(ctx, bool(export))
+    character = name_reading.named_or_own(ctx, args)
+    facts = {key: value for key, value in sheets.facts(ctx, character).items() if "." not in key}
+    ctx.entry.results.append(facts)
+    ctx.budget.work -= 2 * len(facts)
+    tell = ctx.say if character.owner else ctx.reply.whisper
+    if export:
+        return tell("To rebuild ", name(character.name), ":", rebuilding.format_character(ctx, character))
+    description = formulas.of(ctx).describe(character)
+    return tell(
+        lookup.with_player(ctx, character),
+        ": ",
+        description,
+        _extras(ctx, character),
+        holdings.format_summary(ctx.session, character),
+    )
+
+
+def _extras(ctx: Context, character: Character) -> list[Span]:
+    extras = effects.format_conditions(formulas.of(ctx).in_use(character), with_counters=True)
+    if character.master:
+        extras.append(spans("follows ", name(lookup.character(ctx, character.master).name)))
+    if character.followers:
+        followers = (name(each.name) for each in characters.followers(ctx, character))
+        extras.append(spans("followed by ", joined(followers, " and ")))
+    return spans(" | ", joined(extras)) if extras else []
+
+
+def _show_room_sheet(ctx: Context, export: bool) -> None:
+    sheet = counters.room_sheet(ctx)
+    ctx.entry.results.append({key: held.value for key, held in sheet.counters.items()})
+    held_too = holdings.format_summary(ctx.session, None)
+    if not (sheet.counters or held_too):
+        ctx.say("The room has no counters. A GM makes one with ", ctx.typed("counter room alarm 0/6"))
+    elif export:
+        ctx.say("To rebuild the room's sheet:", rebuilding.format_room(ctx, sheet))
+    else:
+        ctx.say("The room: ", joined(counters.format_counters(sheet)) or "no counters", held_too)

@@ -1,0 +1,53 @@
+"""Works a sheet out by its game's formulas. Nothing else in play calls them, so that their work is always charged."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from veneer_macros.budget import Budget
+from veneer_macros.engine.context import Context
+from veneer_macros.engine.game import Game
+from veneer_macros.model.entities import Character, Counter, Facts, Settings
+from veneer_macros.replies import Span
+
+
+class Formulas(Struct, gc=False):
+    game: Game[Context]
+    settings: Settings
+    budget: Budget
+
+    def charge(self) -> Game[Context]:
+        """Pay for working one sheet out, and return the game that does it."""
+        self.budget.work -= self.game.sheet_work
+        return self.game
+
+    def facts(self, character: Character) -> Facts:
+        return self.charge().facts(character, self.settings)
+
+    def describe(self, character: Character) -> list[Span]:
+        return self.charge().describe(character, self.settings)
+
+    def is_down(self, character: Character) -> bool:
+        """Whether the game's rules put a character with this sheet out of a fight."""
+        return self.charge().combat.is_down(character)
+
+    def new_counters(self, character: Character) -> dict[str, Counter]:
+        """The counters that come with the sheet, as they would be if it were new."""
+        work_out = self.game.counter_keys and self.charge().counters
+        return work_out(character) if work_out else {}
+
+    def complete(self, character: Character) -> Character:
+        """The character with any counters that its game has gained since it was stored."""
+        if character.counters.keys() >= self.game.counter_keys:
+            return character
+        return replace(character, counters=self.new_counters(character) | character.counters)
+
+    def in_use(self, character: Character) -> Character:
+        """The same, without the counters that can hold nothing, such as spell slots that it lacks."""
+        if self.game.counters is None:
+            return character
+        held = self.complete(character).counters
+        return replace(character, counters={key: each for key, each in held.items() if each.maximum != each.minimum})
+
+
+def of(ctx: Context) -> Formulas:
+    return Formulas(ctx.game, ctx.settings, ctx.budget)
