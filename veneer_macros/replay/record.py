@@ -8,6 +8,7 @@ from msgspec import Struct
 from veneer_macros import limits
 from veneer_macros.dice.faces import Shown, read_faces
 from veneer_macros.engine.hidden import BLIND_NOTICE, SECRET_NOTICE
+from veneer_macros.replay.sums import wrong_sum
 from veneer_macros.replies import BREAK, Span, joined, plain
 from veneer_macros.text import clean
 
@@ -15,9 +16,7 @@ GAP = "[…]"
 """Stands for lines that a network left out."""
 
 _CONTINUED = re.compile(r"\n(?:… |(?=\[…\] [^#]))")
-QUOTED = re.compile("“[^“”]*”")
 _CUT_NOTICE = re.compile(r"(?m)^Shortened by [\d,]+ lines?\. .*")
-_CHECK = re.compile(r"(?<![\d!]) \[(\d{1,2})\]((?: [-+]\d{1,18}(?: \(\))?)+) = (-?\d{1,18})")
 _NUMBER = re.compile(r"#([1-9]\d{0,14}) ")
 _HEAD = re.compile(r"(?:(#\d+) )?(“[^”]*”|.+?)(?: as (“[^”]*”|.+?))?: ")
 _MOST_REPLIES = 200
@@ -38,14 +37,11 @@ class RecordedReply(Struct):
         return read_faces(self.text[head.end() - 1 if head else 0 :])
 
     def fault(self) -> str:
-        """What is wrong with its dice in any game: a face that a die lacks, or a check that does not add up."""
+        """What is wrong with its dice in any game: a face that a die lacks, or a roll that does not add up."""
         for shown in self.dice:
             if wrong := [face for face in shown.faces if shown.sides and not 1 <= face <= shown.sides]:
                 return f"no such roll: a d{shown.sides} has no face {wrong[0]}"
-        for face, modifiers, total in _CHECK.findall(QUOTED.sub("", self.text)):
-            if (right := int(face) + sum(map(int, modifiers.replace("()", "").split()))) != int(total):
-                return f"a total of {right}, not {total}"
-        return ""
+        return wrong_sum(self.text)
 
     def spans(self, number: int = 0, like: Sequence[Span] = ()) -> list[Span]:
         """The text as a reply, styled `like` another for as long as they agree. `number` takes the place of its own."""

@@ -16,7 +16,8 @@ from veneer_macros.model.draft import Draft
 from veneer_macros.parser.calls import parse_call
 from veneer_macros.replay import journal
 from veneer_macros.replay.comparing import SAME, Comparison, compare
-from veneer_macros.replay.record import GAP, QUOTED, RecordedReply, read_record
+from veneer_macros.replay.record import GAP, RecordedReply, read_record
+from veneer_macros.replay.sums import QUOTED
 from veneer_macros.replies import BREAK, Span, joined, plain
 from veneer_macros.text import one_line
 
