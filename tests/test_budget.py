@@ -9,6 +9,7 @@ import pytest
 from tests.costly import HOARDERS, MOST_SAID, MOST_STORED, TARGETS, furnished, hoard, measure
 from tests.playing import chat_message
 from veneer_macros import limits
+from veneer_macros.bot import Bot
 from veneer_macros.engine.shortening import shortened
 from veneer_macros.macros import compiling
 from veneer_macros.messages import Member
@@ -225,3 +226,12 @@ assert not past, [(*each[:4], each.text[:100]) for each in past]
 assert sum(each.cost == 1 for each in found) > 10
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[1])
+
+
+def test_rooms_that_take_turns_work_out_each_sheet_once(monkeypatch):
+    rooms = [f"room{number}" for number in range(5)]
+    with Bot() as bot:
+        for room in rooms:
+            bot.handle(room, "ann", "!game 5e\n!new Asha str 16\n!check athletics", operator=True)
+        monkeypatch.setattr(Sheet, "_work_out", None)
+        assert all(bot.handle(room, "ann", "!check athletics").ok for room in rooms)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from veneer_macros.budget import Budget
@@ -84,7 +84,7 @@ class Environment(Struct, frozen=True):
     dice: DiceSource = system_dice
     clock: Callable[[], float] = system_clock
     new_code: Callable[[], str] = random_code
-    sheet_facts: FactsCache = {}
+    sheet_facts: FactsCache = field(default_factory=FactsCache)
 
 
 class Request(Struct):

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeAlias
+from typing import ClassVar, Generic, Literal
 
+from msgspec import Struct
+
+from veneer_macros.budget import encoded
 from veneer_macros.engine.command import C, Command
 from veneer_macros.engine.switches import Switch
 from veneer_macros.model.entities import Character, Counter, Facts, Marks, Settings, Turn, Value
 from veneer_macros.parser.args import Args
 from veneer_macros.parser.vocabulary import Vocabulary
 from veneer_macros.replies import Span
-
-FactsCache: TypeAlias = dict[str, tuple[Character, Settings, Facts, object]]
-"""Each character's facts as last computed, by id, with the character, settings and game that they came from."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,3 +109,22 @@ class Game(Generic[C]):
     rounds: Rounds[C] | None = None
     adjusters: Mapping[str, Callable[[C, Character, Args], None]] = field(default_factory=dict)
     """What `!adjust` can change in a fight besides counters, by name. Each checks rights, reads on and replies."""
+
+
+class FactsCache(Struct):
+    """Characters' facts as last worked out. Entities never change in place, so the same objects have the same facts."""
+
+    MOST_BYTES: ClassVar[int] = 16_000_000
+    _known: dict[int, tuple[Character, Settings, object, Facts]] = {}  # by the object's id; a character's own recurs
+    _bytes: int = 0
+
+    def get(self, character: Character, settings: Settings, game: object) -> Facts | None:
+        known = self._known.get(id(character))
+        return known[3] if known and known[1] is settings and known[2] is game else None
+
+    def put(self, character: Character, settings: Settings, game: object, facts: Facts) -> None:
+        size = 10 * len(encoded(character)) + 100 * len(facts)  # as objects, generously
+        if self._bytes + size > self.MOST_BYTES:
+            self._known, self._bytes = {}, 0
+        self._known[id(character)] = character, settings, game, facts
+        self._bytes += size

@@ -22,7 +22,6 @@ Assignments = dict[Field, Value]
 ABSENT = ""
 """The value of a field that a sheet does not have."""
 
-FACTS_KEPT = 256
 _COMMON_STATS = ("str", "dex", "con", "int", "wis", "cha", "agi", "level")
 
 
@@ -172,16 +171,12 @@ def facts(ctx: Context, character: Character) -> Facts:
 
 def unguarded_facts(ctx: Context, character: Character) -> Facts:
     """The same, for a game's own rules, whoever the speaker is."""
-    # Entities never change in place, so the same objects have the same facts; macros ask for them again and again.
     cache, settings, game = ctx.request.environment.sheet_facts, ctx.session.settings, ctx.game
     if game.sheet_work and ctx.budget.sheets.get(character.id) is not character:  # whether or not the cache has it
         ctx.budget.sheets[character.id] = character
         formulas.of(ctx).charge()
-    recent = cache.get(character.id)
-    if recent is None or recent[0] is not character or recent[1] is not settings or recent[3] is not game:
-        if len(cache) >= FACTS_KEPT:
-            cache.clear()
+    if (found := cache.get(character, settings, game)) is None:
         paid = formulas.Formulas(game, settings, UNMETERED)
         found = counters.facts(paid.complete(character)) | paid.facts(character) | {"name": character.name}
-        recent = cache[character.id] = character, settings, found, game
-    return recent[2]
+        cache.put(character, settings, game, found)
+    return found
