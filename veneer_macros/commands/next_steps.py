@@ -13,7 +13,7 @@ from veneer_macros.replies import Span, joined, name, plain, spans
 MOST_CHARACTERS = 300
 SAMPLE_NPC = "Ogre"
 _SAMPLE_TARGET = re.compile(r"@bob\b|\b[A-Z]\w+")
-_SAMPLE_STAT = re.compile(r"\b([a-z][a-z ]*) [-+d]?\d")
+_SAMPLE_STAT = re.compile(r"\b([a-z][a-z ]{0,80}) [-+d]?\d")
 
 Sentences = Iterator[list[Span]]
 

@@ -4,7 +4,7 @@ A tree has no cycles, so its nodes are kept from the garbage collector.
 """
 
 from collections.abc import Callable, Sequence
-from operator import eq, ge, gt, le, lt, ne
+from operator import add, eq, ge, gt, le, lt, mul, ne, sub
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -17,11 +17,6 @@ COMPARISONS: dict[str, Callable[[int, int], bool]] = {"=": eq, "!=": ne, "<": lt
 _FUNCTIONS: dict[str, Callable[[list[int]], int]] = {"": sum, "min": min, "max": max, "abs": lambda one: abs(one[0])}
 KEEPS = frozenset({"kh", "kl", "dh", "dl"})
 EXPLOSIONS = frozenset({"!", "!!", "!p"})
-ROUNDINGS: dict[str, Callable[[int, int], int]] = {
-    "floor": lambda dividend, divisor: dividend // divisor,
-    "ceil": lambda dividend, divisor: -(-dividend // divisor),
-    "round": lambda dividend, divisor: (2 * dividend + divisor) // (2 * divisor),  # a half goes up
-}
 D66_FACES = tuple(10 * tens + units for tens in range(1, 7) for units in range(1, 7))
 
 ModifierKind = Literal["kh", "kl", "dh", "dl", "ro", "rr", "!", "!!", "!p", "mi", "ma", "cs", "f"]
@@ -29,6 +24,20 @@ ModifierKind = Literal["kh", "kl", "dh", "dl", "ro", "rr", "!", "!!", "!p", "mi"
 
 def division_by_zero() -> Refusal:
     return Refusal("That divides by zero.")
+
+
+def _divide(dividend: int, divisor: int) -> int:
+    if not divisor:
+        raise division_by_zero()
+    return dividend // divisor
+
+
+OPERATIONS: dict[str, Callable[[int, int], int]] = {"+": add, "-": sub, "*": mul, "/": _divide}
+ROUNDINGS: dict[str, Callable[[int, int], int]] = {
+    "floor": _divide,
+    "ceil": lambda dividend, divisor: -_divide(-dividend, divisor),
+    "round": lambda dividend, divisor: _divide(2 * dividend + divisor, 2 * divisor),  # a half goes up
+}
 
 
 class Modifier(Struct, frozen=True, gc=False):
@@ -146,11 +155,7 @@ class Group(Struct, frozen=True, gc=False):
     function: str = ""
 
     def total(self, kept: list[int]) -> int:
-        if self.function not in ROUNDINGS:
-            return _FUNCTIONS[self.function](kept)
-        if not kept[1]:
-            raise division_by_zero()
-        return ROUNDINGS[self.function](*kept)
+        return ROUNDINGS[self.function](*kept) if self.function in ROUNDINGS else _FUNCTIONS[self.function](kept)
 
 
 Expression: TypeAlias = Number | Variable | Count | Modified | Dice | Negative | Labelled | Chain | Group

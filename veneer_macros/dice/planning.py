@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from veneer_macros.dice.expression import (
+    OPERATIONS,
     Chain,
     Dice,
     Expression,
@@ -13,7 +14,7 @@ from veneer_macros.dice.expression import (
     Number,
     count_nodes,
 )
-from veneer_macros.dice.rolling import OPERATIONS, ArithmeticPlan, DicePlan, ListPlan, NumberPlan, Plan, Rolled, Step
+from veneer_macros.dice.rolling import ArithmeticPlan, DicePlan, ListPlan, NumberPlan, Plan, Rolled, Step
 from veneer_macros.dice.source import Roller
 from veneer_macros.replies import label
 

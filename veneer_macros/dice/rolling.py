@@ -4,7 +4,7 @@ Faces are drawn left to right: a term's dice, then its re-rolls and explosions.
 """
 
 from collections.abc import Callable, Sequence
-from operator import add, attrgetter, floordiv, mul, sub
+from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
 
 from msgspec import Struct
@@ -14,16 +14,15 @@ from veneer_macros.dice.bounds import check_dice
 from veneer_macros.dice.expression import (
     COMPARISONS,
     KEEPS,
+    OPERATIONS,
     Dice,
     Expression,
     Group,
     Modifier,
     Number,
-    division_by_zero,
 )
 from veneer_macros.dice.source import Roller
 
-OPERATIONS: dict[str, Callable[[int, int], int]] = {"+": add, "-": sub, "*": mul, "/": floordiv}
 _LARGEST = limits.NUMBER.maximum
 _SMALLEST = -_LARGEST
 _by_total = attrgetter("total")
@@ -125,10 +124,7 @@ class ArithmeticPlan(Struct, gc=False):
         for step in self.steps:
             part = step.fixed or step.plan.roll(roller)
             parts.append(part)
-            try:
-                total = step.operation(total, part.total)
-            except ZeroDivisionError:
-                raise division_by_zero() from None
+            total = step.operation(total, part.total)
             if not _SMALLEST <= total <= _LARGEST:
                 raise limits.NUMBER.refusal()
         return Rolled(self, total, parts)
@@ -155,10 +151,7 @@ Plan: TypeAlias = NumberPlan | DicePlan | ArithmeticPlan | ListPlan
 
 
 def combine(left: int, sign: str, right: int) -> int:
-    try:
-        total = OPERATIONS[sign](left, right)
-    except ZeroDivisionError:
-        raise division_by_zero() from None
+    total = OPERATIONS[sign](left, right)
     if not _SMALLEST <= total <= _LARGEST:
         raise limits.NUMBER.refusal()
     return total

@@ -43,8 +43,8 @@ def distribution(expression: Expression | int) -> Die[int]:
             for sign, item in zip(operators, items[1:], strict=True):
                 total = _combined(total, sign, distribution(item))
             return total
-        case Group(items, _, function) as group if function in ROUNDINGS:
-            return icepool.map(lambda *pair: group.total(list(pair)), *map(distribution, items), star=False)
+        case Group(items, _, function) if function in ROUNDINGS:
+            return icepool.map(ROUNDINGS[function], *map(distribution, items), star=False)
         case Group(items, keeps) as group:
             values = _pooled([distribution(item).map(_as_pool) for item in items])
             return values.map(lambda each: group.total(list(reduce(_kept, keeps, each))), star=False)

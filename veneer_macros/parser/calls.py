@@ -116,7 +116,7 @@ def parse_tokens(text: str, rule: Literal["tokens", "words"] = "tokens") -> tupl
             shown = shown.removeprefix("@")[1:-1]
         elif kind == "mention":
             shown = shown[1:]
-        expression = build_sum(node) if kind == "amount" else None
+        expression = build_sum(node.children[1]) if kind == "amount" else None
         signed = expression is not None and not (shown[0].isalnum() or shown[0] in "($@")
         tokens.append(Token(kind, shown, fold(shown), expression, signed, gap, node.start))
     return tuple(tokens)

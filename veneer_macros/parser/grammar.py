@@ -32,7 +32,8 @@ _MODIFIER = (
 )
 _SIGN = rf"(?:\+|{MINUS}) *"
 _LABEL = r"(?: *\[(?P<label>[^\[\]\n]*)\])?"
-_MODIFIERS = rf"(?P<modifiers>(?:(?= *+[!a-z])(?:{_MODIFIER}))*)"  # one look ahead spares trying each kind
+# Looking ahead spares trying each kind. The bound is far past the limit: matching takes the square of their number.
+_MODIFIERS = rf"(?P<modifiers>(?:(?= *+[!a-z])(?:{_MODIFIER})){{0,2000}})"
 TERM = (
     rf"(?P<sign>{_SIGN})?(?:(?:(?P<count>\d++) *d *|d)(?P<sides>\d++|%|f){_MODIFIERS}|(?P<number>\d++))"
     rf"(?![\w%]|\.\d){_LABEL}"

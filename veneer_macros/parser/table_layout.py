@@ -12,8 +12,8 @@ from veneer_macros.replies import quote
 
 MOST_HEADING_LINES = 6
 DIE = re.compile(r"(?<!\w)(?P<count>\d{0,2})[dD](?P<sides>\d{1,7}|%)(?!\w)")
-_DIE_HEADER = re.compile(rf"(?:\W*(?i:roll|dice|die)\W+)?\W*{DIE.pattern}(?:\W*$| *[|,;:]|\W+[A-Z])")
-_RULE = re.compile(r"(?=.*(?:[-=─]{3}|\|.*-|-.*\|))[-=─|:+ ]+")
+_DIE_HEADER = re.compile(rf"\W*+(?:(?i:roll|dice|die)\W++)?{DIE.pattern}(?:\W*$| *[|,;:]|\W+[A-Z])")
+_RULE = re.compile(r"(?=.*[-=─]{3}|[^|]*+\|.*-|[^-]*+-.*\|)[-=─|:+ ]+")
 _EMPTY = re.compile(r"[|,; ]*|`{3}\w*")
 _CSV = re.compile(rf'"?{FACES.pattern}{MINUS}?"? ?(?P<delimiter>[,;])', re.IGNORECASE)
 _THOUSANDS = re.compile(r"\d{1,3},\d{3}\b")
