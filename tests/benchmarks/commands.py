@@ -23,8 +23,8 @@ _marks = count(10**9)
 
 
 def bare(text):
-    """Text without what differs between interfaces: spacing, punctuation, and IRC's colours."""
-    return re.sub(r"\x03\d{0,2}|[^\w#]", "", text)
+    """Only the letters and the entries' numbers, since dice, spacing and colours differ between interfaces."""
+    return "".join(re.findall(r"#\d+|[^\W\d]", text))
 
 
 def wait_for(driver, expected):
