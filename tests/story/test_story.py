@@ -213,7 +213,9 @@ def test_a_player_gets_the_page_without_secrets(room):
     room.ann("!roll d1000", 992)
     room.gm("!gm add @gm")
     room.ann("!secret roll d1000000", 947_123)
-    page = room.ann("!export").outcome.replies[0].attachment.text
+    said = room.ann("!export")
+    page = said.outcome.replies[0].attachment.text
+    assert "with 1 roll and 0 lines" in said
     assert ("992" in page, "947123" in page.replace(",", "")) == (True, False)
 
 

@@ -38,7 +38,8 @@ def ask(ctx: Context, args: Args) -> None:
         ctx.session.delete(Ask, ctx.game_key)
         return ctx.say("no longer asks for ", quote(earlier.check), ".", asks.format_answers(ctx, earlier))
     check, wanted = _read(ctx, args)
-    refusals = {each.id: refusal for each in wanted if (refusal := _trial(ctx, check, each))}
+    call = Call("check", check)  # one for all, since it keeps its tokens
+    refusals = {each.id: refusal for each in wanted if (refusal := _trial(ctx, call, each))}
     asked = [each for each in wanted if each.id not in refusals]
     if not asked:
         first = refusals[wanted[0].id]
@@ -89,9 +90,9 @@ def _read(ctx: Context, args: Args) -> tuple[str, list[Character]]:
     return check, wanted
 
 
-def _trial(ctx: Context, check: str, character: Character) -> Refusal | None:
+def _trial(ctx: Context, call: Call, character: Character) -> Refusal | None:
     """Make the check with its player's rights and throwaway dice, keeping nothing. Returns what would refuse it."""
-    player, mark, call = character.owner or "", ctx.session.mark(), Call("check", check)
+    player, mark = character.owner or "", ctx.session.mark()
     ctx.budget.spend(call.work)
     message = replace(ctx.message, sender=Member(player, ""), origin=replace(ctx.message.origin, remote=False))
     speaker = replace(ctx.speaker, person=player, identity=player)

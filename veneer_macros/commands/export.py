@@ -52,7 +52,7 @@ def render(ctx: Context, job: JobRequest) -> JobResult:
     if len((page := "".join(formats.html(story))).encode()) > limits.EXPORTED_BYTES.maximum:
         raise _too_long(limits.EXPORTED_BYTES)
     file_name = re.sub(r"\W+", "-", story.title.lower()).strip("-")[:60] or "story"
-    rolls = counted(sum(bool(each.throws) and each.public for each in entries), "roll")
+    rolls = counted(story.roll_count, "roll")
     said = spans(f"Here is the story, with {rolls} and {counted(len(prose), 'line')} of prose.")
     return JobResult(said, attachment=Attachment(f"{file_name}.html", "text/html", page))
 

@@ -47,7 +47,7 @@ def build_story(
     with_asides: bool = False,
 ) -> Story:
     """Read the journal once for what heads the story. Its scenes read it again, as they are rendered."""
-    session, titles, luck = entries.session, [], LuckTally()
+    session, titles, rolls, luck = entries.session, [], 0, LuckTally()
     speakers = Speakers(session, next(iter(games)))
     for entry in Stretch(session, entries.first, session.last_number):
         speakers.start_before(entry)
@@ -55,6 +55,7 @@ def build_story(
             if scene := scene_begun_by(entry):
                 titles.append(scene.title)
             if entry.public or with_secrets:
+                rolls += bool(entry.throws)
                 luck.add(entry)
     teller = _Teller(entries, speakers, with_secrets, rolled_anew, with_asides)
     ends = filter(None, map(entries.get, (entries.first, entries.last)))
@@ -63,9 +64,8 @@ def build_story(
     opening = list(islice(scenes, 1))
     titles[:0] = [each.title for each in opening if not each.title]
     played, sheets = sheets_of(session, games, with_secrets)
-    return Story(
-        title, played, dates, rolled_anew, with_secrets, chain(opening, scenes), sheets, _luck(session, luck), titles
-    )
+    scenes, rows = chain(opening, scenes), _luck(session, luck)
+    return Story(title, played, dates, rolled_anew, with_secrets, scenes, sheets, rows, titles, rolls)
 
 
 class _Teller(Struct):

@@ -22,6 +22,7 @@ _BLOCK_START = re.compile(r"^(\d*)([-+=.)])")  # a list, or the underline of a h
 _AROUND = {"total": "**", "good": "**", "bad": "**", "dropped": "~~"}
 _TAGS = {"plain": "{text}", "break": "<br>", "dropped": "<s>{text}</s>"}
 HUES = (350, 205, 145, 30, 275, 180, 80, 315)
+_NOT_IN_JSON = ("scene_titles", "roll_count")  # they follow from the scenes
 SPANS_KEPT = 2000  # names, totals and the words between them come again and again
 
 
@@ -121,7 +122,7 @@ def _json(value: object, new_line: str) -> Iterator[str]:
     members: Iterable[tuple[str, object]]
     if isinstance(value, Story | Chapter | Passage):
         kept = {key: each for key, each in asdict(value).items() if each or not isinstance(value, Passage)}
-        brackets, members = "{}", ((f'"{key}": ', each) for key, each in kept.items() if key != "scene_titles")
+        brackets, members = "{}", ((f'"{key}": ', each) for key, each in kept.items() if key not in _NOT_IN_JSON)
     elif isinstance(value, Iterator | list):
         brackets, members = "[]", (("", each) for each in value)
     else:

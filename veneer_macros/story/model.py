@@ -84,7 +84,8 @@ class Story(Struct):
     scenes: Iterator[Chapter]
     sheets: Iterator[Sheet]
     luck: list[PlayerLuck]
-    scene_titles: list[str]  # for a table of contents; the JSON export leaves them out
+    scene_titles: list[str]  # for a table of contents
+    roll_count: int
 
     @property
     def has_sheets(self) -> bool:
