@@ -13,10 +13,9 @@ from veneer_macros.parser.args import Args
 from veneer_macros.parser.vocabulary import closest
 from veneer_macros.play import name_reading
 from veneer_macros.play.holdings import Bearer, format_bearer, is_npc
+from veneer_macros.play.name_search import PLURALS
 from veneer_macros.replies import Piece, joined, quote, spans
 from veneer_macros.text import fold
-
-_PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
 
 
 def take_bearer(ctx: Context, args: Args) -> tuple[Bearer] | None:
@@ -24,7 +23,7 @@ def take_bearer(ctx: Context, args: Args) -> tuple[Bearer] | None:
     ahead = args.ahead()
     ahead.keyword(("the",))
     if ahead.keyword(("room", "room's")):
-        args.skip(len(args.remaining()) - len(ahead.remaining()))
+        args.skip(ahead.position - args.position)
         return (None,)
     character = name_reading.take_character(ctx, args)
     return (character,) if character else None
@@ -50,7 +49,7 @@ def find(holdings: Sequence[Holding], typed: str) -> Holding | None:
 
 
 def _singulars(word: str) -> set[str]:
-    return {word, *(word.removesuffix(end) + stem for end, stem in _PLURALS if word.endswith(end) and len(word) > 3)}
+    return {word, *(word.removesuffix(end) + stem for end, stem in PLURALS if word.endswith(end) and len(word) > 3)}
 
 
 def require(bearer: Bearer, holdings: Sequence[Holding], typed: str, noun: str) -> Holding:

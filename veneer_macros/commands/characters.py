@@ -169,7 +169,7 @@ def _whom_to_rename(ctx: Context, args: Args) -> Character:
     if any(token.key == "to" for token in args.tokens[1:]):
         old = name_reading.take_character(ctx, ahead, by_name_first=True)
         if ahead.keyword(("to",)):
-            args.skip(len(args.remaining()) - len(ahead.remaining()))
+            args.skip(ahead.position - args.position)
             return old or lookup.actor(ctx)
     args.keyword(("to",))
     return lookup.actor(ctx)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from veneer_macros.engine import hints, permissions
 from veneer_macros.engine.context import Context
 from veneer_macros.macros import resolver
-from veneer_macros.model.entities import Character, Offers
-from veneer_macros.play import encounters, formulas, lookup
+from veneer_macros.model.entities import Character
+from veneer_macros.play import encounters, formulas, lookup, waits
 from veneer_macros.replies import Span, joined, name, plain, spans
 
 MOST_CHARACTERS = 300
@@ -41,8 +41,7 @@ def _sentences(ctx: Context) -> Sentences:
 
 
 def _offers(ctx: Context, is_gm: bool) -> Sentences:
-    stored = ctx.session.get(Offers, ctx.game_key)
-    pending = [offer for offer in stored.pending if offer.expires > ctx.now] if stored else []
+    pending = waits.pending_offers(ctx)
     if asked := [each for each in pending if ctx.person in each.waiting or (is_gm and None in each.waiting)]:
         by, does = lookup.person_name(ctx, asked[-1].by), "challenges you" if asked[-1].lineup else "has a gift for you"
         whose = f" {hints.as_typed(by[1])}" if asked[1:] else ""
@@ -99,8 +98,7 @@ def _in_a_fight(ctx: Context, fight: str, own: Character | None) -> Sentences:
 
 def _attack(ctx: Context, by: Character) -> str:
     """The game's own example of an attack, aimed at someone on another side. Empty if it has none."""
-    command, place = resolver.built_in(ctx).get("attack"), encounters.combatant(by)
+    command = resolver.built_in(ctx).get("attack")
     example = next(filter(_SAMPLE_TARGET.search, command.examples if command else ()), "")
-    standing = encounters.members_not_down(ctx, place.encounter)
-    foe = next((each for each in standing if encounters.combatant(each).side != place.side), None)
+    foe = next(encounters.foes(ctx, by), None)
     return _SAMPLE_TARGET.sub(lambda _: hints.as_typed(foe.name), example, count=1) if foe else ""

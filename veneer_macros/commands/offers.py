@@ -9,13 +9,8 @@ from veneer_macros.engine.context import Context
 from veneer_macros.errors import Refusal
 from veneer_macros.model.entities import Character, Lineup, Offer, Offers
 from veneer_macros.parser.args import Args
-from veneer_macros.play import characters, lookup, name_reading
+from veneer_macros.play import characters, lookup, name_reading, waits
 from veneer_macros.replies import Span, joined, name, spans
-
-
-def _pending(ctx: Context) -> list[Offer]:
-    offers = ctx.session.get(Offers, ctx.game_key)
-    return [offer for offer in offers.pending if offer.expires > ctx.now] if offers else []
 
 
 def _store_offers(ctx: Context, offers: list[Offer]) -> None:
@@ -26,8 +21,10 @@ def _make_offer(ctx: Context, to: list[str | None], owners: dict[str, str | None
     """Store an offer in place of the speaker's earlier one of that kind, and return the text that asks for answers."""
     digests = {each: challenges.digest(lookup.character(ctx, each)) for each in owners}
     offer = Offer(ctx.person, tuple(to), ctx.now + challenges.OFFER_SECONDS, owners, lineup, digests)
-    others = [each for each in _pending(ctx) if (each.by, each.lineup is None) != (ctx.person, lineup is None)]
-    replaced = " It replaces your earlier one." if len(others) < len(_pending(ctx)) else ""
+    others = [
+        each for each in waits.pending_offers(ctx) if (each.by, each.lineup is None) != (ctx.person, lineup is None)
+    ]
+    replaced = " It replaces your earlier one." if len(others) < len(waits.pending_offers(ctx)) else ""
     _store_offers(ctx, [*others, offer])
     for person in to:
         lookup.ping(ctx, person)
@@ -65,7 +62,7 @@ def _chosen(ctx: Context, args: Args, offers: list[Offer]) -> Offer:
 
 @command("accept [@player]", "Takes up a challenge or a gift.", "accept")
 def accept(ctx: Context, args: Args) -> None:
-    pending = _pending(ctx)
+    pending = waits.pending_offers(ctx)
     offer = _chosen(ctx, args, [each for each in pending if _answered_for(ctx, each)])
     if cause := challenges.what_changed(ctx, offer):  # by an earlier command of this macro, or by the operator
         raise Refusal(f"That {challenges.kind_of(offer)} must be made again, since ", cause, ".")
@@ -92,7 +89,7 @@ def _as_offered(ctx: Context, offer: Offer, character_id: str) -> Character:
 
 @command("decline [@player]", "Turns down a challenge or a gift, or withdraws your own.", "decline")
 def decline(ctx: Context, args: Args) -> None:
-    pending = _pending(ctx)
+    pending = waits.pending_offers(ctx)
     mine = [each for each in pending if each.by == ctx.person or ctx.person in each.owners.values()]
     offer = _chosen(ctx, args, [each for each in pending if _answered_for(ctx, each)] or mine)
     pending.remove(offer)

@@ -7,7 +7,7 @@ from veneer_macros.model.keys import GameKey
 from veneer_macros.parser.vocabulary import closest
 
 SMALL_ROOM = 200  # characters ever made; in a larger one, a typo is only looked for after a word's second letter
-_PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"))
+PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"))
 
 
 def filed_under(ctx: Context, game: str, section: name_index.Section, heading: str) -> list[str]:
@@ -33,7 +33,7 @@ def numbered(ctx: Context, folded: str) -> dict[int, str]:
 
 def called_by_plural(ctx: Context, plural: str) -> list[str]:
     """The ids of Goblin 1, Goblin 2 and so on, for `goblins`."""
-    for ending, singular in _PLURALS:
+    for ending, singular in PLURALS:
         if plural.endswith(ending) and (found := numbered(ctx, plural.removesuffix(ending) + singular)):
             return list(found.values())
     return []

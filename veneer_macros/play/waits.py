@@ -7,7 +7,7 @@ from msgspec import Struct
 from veneer_macros.engine import challenges, permissions
 from veneer_macros.engine.context import Context
 from veneer_macros.engine.switches import Switch
-from veneer_macros.model.entities import Ask, Entity, Offers, Turn
+from veneer_macros.model.entities import Ask, Entity, Offer, Offers, Turn
 from veneer_macros.play import asks, encounters, lookup
 from veneer_macros.play.timeouts import span_reader
 from veneer_macros.replies import Span, name, quote, spans
@@ -27,10 +27,19 @@ class Wait(Struct):
     what: list[Span]  # a sentence
 
 
+def pending_offers(ctx: Context) -> list[Offer]:
+    offers = ctx.session.get(Offers, ctx.game_key)
+    return [offer for offer in offers.pending if offer.expires > ctx.now] if offers else []
+
+
+def _made_at(offer: Offer) -> float:
+    return offer.expires - challenges.OFFER_SECONDS
+
+
 def starts_in(entity: Entity | None) -> list[float]:
     """When each wait that an entity holds began."""
     if isinstance(entity, Offers):
-        return [each.expires - challenges.OFFER_SECONDS for each in entity.pending]
+        return list(map(_made_at, entity.pending))
     return [entity.began] if isinstance(entity, Turn | Ask) else []
 
 
@@ -46,12 +55,10 @@ def current(ctx: Context) -> Iterator[Wait]:
         yield Wait(
             turn.began, people(holder.owner), spans("It is ", name(holder.name), f"'s turn in round {turn.round}.")
         )
-    offers = ctx.session.get(Offers, ctx.game_key) or Offers(())
-    for offer, since in zip(offers.pending, starts_in(offers), strict=True):
-        if offer.expires > ctx.now:
-            made = spans(lookup.person_name(ctx, offer.by), f"'s {challenges.kind_of(offer)} waits for ")
-            answers = spans(ctx.typed("accept"), " or ", ctx.typed("decline"), ".")
-            yield Wait(since, people(*offer.waiting), made + answers)
+    for offer in pending_offers(ctx):
+        made = spans(lookup.person_name(ctx, offer.by), f"'s {challenges.kind_of(offer)} waits for ")
+        answers = spans(ctx.typed("accept"), " or ", ctx.typed("decline"), ".")
+        yield Wait(_made_at(offer), people(*offer.waiting), made + answers)
     if ask := ctx.session.get(Ask, ctx.game_key):
         asked = spans("A GM asked for ", quote(ask.check), ": answer with ", ctx.typed("check"), ".")
         yield Wait(ask.began, people(*(each.owner for each in asks.awaited(ctx, ask))), asked)
