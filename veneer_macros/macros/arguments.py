@@ -22,6 +22,7 @@ from veneer_macros.replies import code, quote
 from veneer_macros.text import fold
 
 _DICE = re.compile(r"(?i)(?<![^\W\d])(?<![$.])d(?:[\d%($]|f\b)")
+_NO_MORE = ValueList((), ())
 
 IsName = Callable[[str], object]
 """Whether several words are someone's name, and so one argument."""
@@ -97,12 +98,13 @@ def _with_values(token: Token, bindings: Bindings) -> Token:
 
 def match_arguments(macro: Definition, args: Args, is_name: IsName) -> dict[str, Value]:
     values: dict[str, Value] = {}
+    unnamed = macro.parameters
     if "=" in args.call.rest or ":" in args.call.rest:
         args = _take_named(macro, args, is_name, values)
-    unnamed = [each for each in macro.parameters if each.name not in values]
+        unnamed = tuple(each for each in unnamed if each.name not in values)
     for parameter in unnamed:
         if parameter.rest:
-            values[parameter.name] = _take_rest(args, is_name)
+            values[parameter.name] = _take_rest(args, is_name) if args.peek() else _NO_MORE
         elif args.more():
             values[parameter.name] = _take_one(args, is_name, with_modifiers=parameter is unnamed[-1])
         elif parameter.default is not None:

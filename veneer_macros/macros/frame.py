@@ -6,7 +6,6 @@ from typing import TypeAlias
 from veneer_macros import limits
 from veneer_macros.budget import STATEMENT
 from veneer_macros.dice.expression import Variable
-from veneer_macros.engine.command import Command
 from veneer_macros.engine.context import Context
 from veneer_macros.engine.execute import run
 from veneer_macros.errors import Refusal
@@ -41,15 +40,14 @@ class Frame(Scope):
     def start(cls, ctx: Context, macro_name: str, values: dict[str, Value], report: Report | None = None) -> "Frame":
         return cls(ctx.budget, values, ctx, report, {}, macro_name, ctx.mode.depth)
 
-    def command(self, call: Call, command: Command[Context] | None, hint: str, nesting: int) -> Value:
+    def command(self, call: Call, hint: str, nesting: int) -> None:
         """Run a command or macro from within `nesting` blocks."""
-        ctx, depth, start = self.ctx, self.depth + nesting, self.mark()
+        ctx, depth = self.ctx, self.depth + nesting
+        command = ctx.registry.find(ctx, call.name)
         if hint and not (command or resolver.out_of_reach(ctx, "macro", call.name)):
             raise Refusal("I know no command called ", quote(call.name, 40), f". {hint}")
         ctx.reply.returned = None
         run(ctx if ctx.mode.depth == depth else ctx.child(depth=depth), call, self, command)
-        returned: Value | None = ctx.reply.returned
-        return self.results_since(start) if returned is None else returned
 
     def mark(self) -> tuple[int, int, int]:
         ctx = self.ctx

@@ -29,7 +29,7 @@ def run_macro(macro: tree.Definition, personal: bool, ctx: Context, args: Args) 
     if report:
         actor = ctx.actor()
         report.finish(actor.name if actor else "")
-    elif isinstance(returned, Results):
+    elif type(returned) is Results:
         ctx.entry.results[results:] = returned.each
     elif returned is not None:
         value = frame.scalar(returned, UNNAMED)

@@ -30,7 +30,7 @@ def run_rule(
     frame = Frame.start(ctx, definition.name, values, report)
     body_of(definition, helpers)(frame)
     returned = frame.returned
-    if isinstance(returned, Results):
+    if type(returned) is Results:
         returned = frame.scalar(returned, UNNAMED)
     report.finish(actor.name if actor else "")
     return returned

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from msgspec import field
 from msgspec.structs import replace
@@ -142,17 +143,18 @@ class Scope(Evaluator):
         return self._tokens(self.value(variable), variable)
 
     def _tokens(self, value: Value, variable: Variable) -> Phrase:
-        if isinstance(value, Several):
+        if isinstance(value, tuple) or type(value) is ValueList:
+            phrase, work = value if isinstance(value, tuple) else tuple(chain(*value.items)), 0
+            for token in phrase:
+                work += len(token.text) + 2 * STATEMENT
+            self.budget.spend(work)
+            return phrase
+        if type(value) is Several:
             self.budget.spend(STATEMENT * len(value.items))
             return tuple(token for item in value.items for token in self._tokens(item, variable))
-        if isinstance(value, Formula):
+        if type(value) is Formula:
             return (value_token("amount", str(variable), self.as_expression(value, variable)),)
-        if isinstance(value, ValueList):
-            value = tuple(token for item in value.items for token in item)
-        if isinstance(value, tuple):
-            self.ctx.budget.spend(sum([len(token.text) + 2 * STATEMENT for token in value]))
-            return value
-        if isinstance(value, Character):
+        if type(value) is Character:
             return (value_token("quoted", value.name),)
         if isinstance(scalar := self.scalar(value, variable), (bool, str)):
             return (value_token("quoted", self.text_of(scalar, variable)),)

@@ -15,8 +15,8 @@ from veneer_macros.errors import Refusal
 from veneer_macros.macros import memory
 from veneer_macros.macros.expressions import compile_total, compile_truth, compile_value, named, work_of
 from veneer_macros.macros.frame import Frame, Step, Text
-from veneer_macros.macros.steps import compile_helper_call, compile_look_up, compile_roll
-from veneer_macros.macros.values import Results, Several, Value, ValueList
+from veneer_macros.macros.steps import compile_command, compile_helper_call, compile_look_up, compile_roll
+from veneer_macros.macros.values import Results, Several, ValueList
 from veneer_macros.macros.variables import compile_variable, operand
 from veneer_macros.parser import macro_tree as tree
 from veneer_macros.parser.calls import Call
@@ -97,10 +97,7 @@ class Compiler:
         if helper := self._helpers.get(call.name):
             return compile_helper_call(helper, call, self._nesting, is_used, partial(body_of, helper, self._helpers))
         nesting = self._nesting
-
-        def command(frame: Frame) -> Value:
-            return frame.command(call, frame.ctx.registry.find(frame.ctx, call.name), hint, nesting)
-
+        command = compile_command(call, hint, nesting, is_used)
         if call.name == "draw":
             return compile_look_up(call, nesting, command, entry_at)
         return compile_roll(call, nesting, command) if call.name == "roll" else command
@@ -173,7 +170,7 @@ class Compiler:
 
         def run(frame: Frame) -> object:
             among = get(frame)
-            if isinstance(among, Results) and not among.hidden:
+            if type(among) is Results and not among.hidden:
                 frame.budget.work -= len(among.each)
                 among = Several(among.one_by_one())
             for item in among.items if isinstance(among, (ValueList, Several)) else [among]:

@@ -1,4 +1,4 @@
-"""Compiles the steps whose arguments need be read only once: a helper, a plain roll, and a look-up in a table."""
+"""Compiles steps: any command, and those whose arguments need be read only once (a helper, a roll, a look-up)."""
 
 import re
 from collections.abc import Callable
@@ -39,13 +39,22 @@ _DEEPEST = limits.NESTING.maximum
 _LOOK_UP = re.compile(r"([a-z]+) at \$([a-z_]+)")
 
 
+def compile_command(call: Call, hint: str, nesting: int, is_used: bool) -> Step:
+    """Run any command or macro. Its results are gathered only if its value `is_used`."""
+
+    def run(frame: Frame) -> Value:
+        start = is_used and frame.mark()
+        frame.command(call, hint, nesting)
+        returned: Value | None = frame.ctx.reply.returned
+        return returned if returned is not None else frame.results_since(start) if start else False
+
+    return run
+
+
 def compile_helper_call(
     helper: Definition, call: Call, nesting: int, is_used: bool, compile_body: Callable[[], Callable[[Frame], object]]
 ) -> Step:
-    """Run one of the game block's own macros as part of a rule. Its body is compiled late, since it may call itself.
-
-    Its results are gathered only if its value `is_used`.
-    """
+    """Run one of the game block's own macros as part of a rule. Its body is compiled late, since it may call itself."""
     passed, body = compile_passing(helper, call), None
 
     def run(frame: Frame) -> Value:
@@ -57,9 +66,7 @@ def compile_helper_call(
             values["check"] = frame.values["check"]
         body = body or compile_body()
         body(inner := Frame(frame.budget, values, frame.ctx, frame.report, frame.sheets, helper.name, depth + 1))
-        if inner.returned is not None:
-            return inner.returned
-        return frame.results_since(start) if start else False
+        return inner.returned if inner.returned is not None else frame.results_since(start) if start else False
 
     return run
 
