@@ -1,7 +1,7 @@
 """Runs messages against the store. Announced means stored: an answer leaves here only after its commit."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -43,6 +43,13 @@ class _Recordings(Struct):
     rooms: frozenset[Address]
 
 
+class Waiting(Struct):
+    replies: list[OutboundMessage]
+    has_jobs: bool
+    has_reminders: bool
+    erasure: str  # the store's `last_erasure`
+
+
 class Service:
     def __init__(self, store: Store, environment: Environment, commands_per_minute: int = 0) -> None:
         self.store, self.environment = store, environment
@@ -50,12 +57,24 @@ class Service:
         self.damage = ""  # what was last found wrong with the store, for the operator
         self._recordings = _Recordings(-1, frozenset())
         self._throttle = Throttle(commands_per_minute) if commands_per_minute else None
-        self.refresh_recorded_rooms()
+        self._read_recordings()
 
-    def refresh_recorded_rooms(self) -> None:
-        """Learn which rooms other processes have set recording."""
-        with self.store.transaction(writing=False) as transaction:
-            self._recordings = self._recordings_in(transaction.open_unlocked(directory.DIRECTORY))
+    def poll(self, networks: Sequence[str], known: Container[tuple[str, int]]) -> Waiting:
+        """Find what waits for some networks, apart from `known` replies, and learn which rooms are recording.
+
+        It takes one round trip unless the directory has changed, since a command may have to wait behind it.
+        """
+        store, now = self.store, self.environment.clock()
+        with store.transaction(writing=False) as transaction:
+            directory_version = transaction.send_for_version(directory.DIRECTORY)
+            erasure = store.send_for_erasure(transaction)
+            outboxes = [store.send_for_outbound(transaction, each, known) for each in networks]
+            jobs = [queue.send_for_keys(transaction, each) for each in networks]
+            due = [reminders.send_for_due(transaction, each, now) for each in networks]
+        if directory_version() != self._recordings.directory_version:
+            self._read_recordings()
+        replies = [reply for outbox in outboxes for reply in outbox()]
+        return Waiting(replies, any(rows() for rows in jobs), any(rows() for rows in due), erasure())
 
     def records(self, network: str, room: str) -> bool:
         return (network, room) in self._recordings.rooms
@@ -229,6 +248,10 @@ class Service:
         delivered: Sequence[OutboundMessage] = (),
         job: Job | None = None,
     ) -> list[Handled]:
+        if not messages:
+            with self.store.transaction() as transaction:
+                transaction.delete_outbound(delivered)
+            return []
         ids = [
             (
                 "" if each.id is None else seen_id(each, each.id),
@@ -241,12 +264,12 @@ class Service:
         if self._throttle:
             self._throttle.begin()
         with self.store.transaction() as transaction:
-            directory_draft = Draft(opened := transaction.open_unlocked(directory.DIRECTORY))
-            transaction.open_sessions(directory.sessions_for(directory_draft, messages))
+            sessions_in = partial(directory.sessions_for, messages=messages)
+            opened = transaction.open_for_messages(sessions_in, [each for pair in ids for each in pair if each])
+            directory_draft = Draft(opened)
             if job and not queue.take(transaction, job):
                 return [Handled(repeated=True)]
             transaction.delete_outbound(delivered)
-            transaction.load_seen([each for pair in ids for each in pair if each])
             answers, work, cost = [], 0, 0.0
             for message, (own_id, edited_id) in zip(messages, ids, strict=True):
                 answers.append(
@@ -261,6 +284,10 @@ class Service:
         if self._throttle:
             self._throttle.commit()
         return answers
+
+    def _read_recordings(self) -> None:
+        with self.store.transaction(writing=False) as transaction:
+            self._recordings = self._recordings_in(transaction.open_unlocked(directory.DIRECTORY))
 
     def _recordings_in(self, opened: OpenSession) -> _Recordings:
         if opened.version == self._recordings.directory_version:

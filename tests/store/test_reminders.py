@@ -8,7 +8,6 @@ from freezegun import freeze_time
 
 from tests.playing import chat_message, dump
 from veneer_adapters.cli import terminal
-from veneer_adapters.server import reminders
 from veneer_adapters.server.bot_server import BotServer
 from veneer_macros.admin import erasure, game_files
 from veneer_macros.bot import Bot
@@ -137,15 +136,14 @@ def test_two_services_put_one_reminder_in_the_outbox(start, clock):
     assert one.due_reminders("net") == []
 
 
-def test_the_server_hands_a_reminder_to_its_network(start, clock, monkeypatch):
-    monkeypatch.setattr(reminders, "POLL_SECONDS", 0.01)
+def test_the_server_hands_a_reminder_to_its_network(start, clock):
     ask_on_a_network(service := start().service)
     clock.now += DAY
 
     async def first_delivery():
         server, delivered = BotServer(service), asyncio.Queue()
         await server.outbox.attach(SimpleNamespace(name="net", deliver=delivered.put_nowait))
-        sending = asyncio.create_task(server.send_reminders())
+        sending = asyncio.gather(server.run(), server.send_reminders())
         try:
             return await asyncio.wait_for(delivered.get(), 30)
         finally:

@@ -2,7 +2,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from freezegun import freeze_time
-from sqlalchemy import event
 
 from tests.playing import chat_message, new_service
 from veneer_macros.dice.source import seeded_dice
@@ -75,9 +74,10 @@ def test_a_private_chat_is_answered_to_its_person(start):
     assert start().handle([message("!roll d6", private=True)])[0].outbound[0].recipient == "net:ann"
 
 
-def test_a_batch_shares_one_durable_commit(start, database):
+def test_a_batch_shares_one_durable_commit(start, database, monkeypatch):
     service, commits = start(), []
-    event.listen(service.store.connection, "commit", commits.append)
+    commit = (sql := service.store.database.sql).commit
+    monkeypatch.setattr(sql, "commit", lambda: commits.append(commit()))
     assert len(texts(service.handle([message("!roll d6", room=f"#{number % 5}") for number in range(50)]))) == 50
     assert len(commits) == 1
     raw = service.store.connection.connection.cursor()

@@ -24,7 +24,6 @@ from veneer_macros.files import new_file
 from veneer_macros.store import migrations, schema, statements
 from veneer_macros.store.database import Database, connected, require_no_bot
 from veneer_macros.store.sqlite import copy_database
-from veneer_macros.store.statements import StatementRunner
 
 ROWS_AT_ONCE = 2000
 _MANIFEST = "backup.json"
@@ -48,7 +47,7 @@ class Restored(Struct):
 
 def back_up(address: str, keys: Path, file: Path, replace: bool = False) -> Manifest:
     with connected(address) as (database, connection), connection.begin():
-        database.begin(connection, writing=False)
+        database.sql.begin(writing=False)
         revision = migrations.revision_of(connection, database.place)
         if revision is None:
             raise SetupError(f"There is no store in {database.place}. Check --db or --config.")
@@ -115,7 +114,7 @@ def restore(address: str, keys: Path, file: Path, replace: bool = False) -> Rest
     with _open_backup(file) as (archive, manifest), connected(address) as (database, connection):
         require_no_bot(database, connection, "restoring")
         with connection.begin():
-            database.begin(connection, writing=True)
+            database.sql.begin(writing=True)
             revision, replaced = migrations.revision_of(connection, database.place), None
             if revision and connection.execute(select(schema.sessions.c.id).limit(1)).first():
                 if not replace:
@@ -148,7 +147,8 @@ def _mark_restored(database: Database, connection: Connection) -> None:
     """Note the restore for each network, so that it does not replay messages that were answered once already."""
     networks = connection.scalars(select(schema.notes.c.network).distinct()).all()
     notes = [(each, "restored", str(time.time())) for each in networks if " " not in each]  # the rest are queues
-    StatementRunner(database, connection).write(statements.WRITE_NOTE, notes)
+    database.sql.write(statements.WRITE_NOTE, notes)
+    database.sql.flush()
 
 
 def _restore_keys(archive: ZipFile, account: str, keys: Path) -> bool:

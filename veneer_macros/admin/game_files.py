@@ -22,7 +22,7 @@ from veneer_macros.model.journal import Entry
 from veneer_macros.model.name_index import INDEXED, index_keys
 from veneer_macros.store import codec, schema, statements
 from veneer_macros.store.migrations import require_readable
-from veneer_macros.store.statements import Row, Statement
+from veneer_macros.store.statements import Row, RowWrite
 from veneer_macros.store.store import Store
 from veneer_macros.text import counted
 
@@ -99,7 +99,7 @@ def import_game(store: Store, room: Address, header: Header, lines: NumberedLine
             transaction.sql.write(statements.WRITE_NOTE, [(*Due(room.network, reminders.due, session).address, "")])
 
 
-def _rows(session: str, header: Header, lines: NumberedLines, file: object) -> Iterator[tuple[Statement, Row]]:
+def _rows(session: str, header: Header, lines: NumberedLines, file: object) -> Iterator[tuple[RowWrite, Row]]:
     read, entries, ended = msgspec.json.Decoder(_Stored | _Journaled | _End).decode, 0, False
     for count, (number, line) in enumerate(lines):
         try:
@@ -116,7 +116,7 @@ def _rows(session: str, header: Header, lines: NumberedLines, file: object) -> I
         raise SetupError(f"{file} is cut off, or has lines missing or added. Export it again; nothing was imported.")
 
 
-def _entity_rows(session: str, record: _Stored) -> Iterator[tuple[Statement, Row]]:
+def _entity_rows(session: str, record: _Stored) -> Iterator[tuple[RowWrite, Row]]:
     """An entity's rows. The index of names is built anew, since a file of the first format has none."""
     kind = type(record.entity)
     stored = [] if kind is NameHeading else [(record.key, record.entity)]

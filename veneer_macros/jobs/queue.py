@@ -4,7 +4,7 @@ A key starts with a round, in which each person has at most one job, so that nob
 """
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from uuid import uuid4
 
 from msgspec import DecodeError, json
@@ -16,6 +16,7 @@ from veneer_macros.jobs.job import ENTITIES_A_PAGE, Job, Page, Read
 from veneer_macros.messages import LOCAL, Message
 from veneer_macros.replies import name, spans
 from veneer_macros.store import statements
+from veneer_macros.store.runner import Rows
 from veneer_macros.store.schema import entities, notes
 from veneer_macros.store.transaction import Transaction
 
@@ -83,9 +84,13 @@ def read(transaction: Transaction, asked: Read) -> Page:
     return [tuple(row) for row in transaction.sql.rows(_READS[asked.what], asked.session, *asked.values)]
 
 
+def send_for_keys(transaction: Transaction, network: str) -> Callable[[], Rows]:
+    return transaction.sql.send(_KEYS, _queue(network), "job %")
+
+
 def _queue(network: str) -> str:
     return f"{network} jobs"
 
 
 def _keys(transaction: Transaction, network: str) -> list[str]:
-    return sorted(key for (key,) in transaction.sql.rows(_KEYS, _queue(network), "job %"))
+    return sorted(key for (key,) in send_for_keys(transaction, network)())

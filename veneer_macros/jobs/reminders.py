@@ -5,7 +5,7 @@ and what is then still waiting is read from its game. So an answer, an undo or a
 spare note does no harm. `Reminders.through` is committed with the ping, which is why that comes once.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import ceil
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from veneer_macros.play import lookup, waits
 from veneer_macros.play.timeouts import seconds_in
 from veneer_macros.replies import BREAK, joined, spans
 from veneer_macros.store import statements
+from veneer_macros.store.runner import Rows
 from veneer_macros.store.schema import notes
 from veneer_macros.store.transaction import Transaction
 
@@ -52,8 +53,12 @@ def _queue(network: str) -> str:
     return f"{network} reminders"
 
 
+def send_for_due(transaction: Transaction, network: str, now: float) -> Callable[[], Rows]:
+    return transaction.sql.send(_DUE, _queue(network), f"{int(now) + 1:012}")
+
+
 def due(transaction: Transaction, network: str, now: float) -> list[Due]:
-    keys = (key.partition(" ") for (key,) in transaction.sql.rows(_DUE, _queue(network), f"{int(now) + 1:012}"))
+    keys = (key.partition(" ") for (key,) in send_for_due(transaction, network, now)())
     return [Due(network, int(at), session) for at, _, session in keys]
 
 

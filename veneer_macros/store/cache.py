@@ -1,26 +1,93 @@
-"""The cache of entities that lasts between transactions. It is bounded by an estimate of its memory."""
+"""The cache of entities that lasts between transactions. It is bounded by the memory of the objects in it."""
 
 from collections import OrderedDict
+from sys import getsizeof
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from veneer_macros.model.draft import Key
 from veneer_macros.model.entities import Entity
 
+Copy = dict[str, dict[str, str] | None]
+"""A session's stored entities, as bodies by kind and key. None stands for a kind that is too large to copy."""
+
 MAX_BYTES = 48_000_000
 MAX_SESSION_BYTES = 16_000_000
-_ITEM_BYTES = 300
-_BYTES_PER_CHARACTER = 10  # of JSON, once it is objects; short strings in a dict come closest to this
+MAX_COPIED_ROWS = 2000  # of a kind
+MAX_COPIED_BYTES = 400_000
+_SESSION_BYTES = 300  # its id, its `Cached` and its place in the order
+_KEY_BYTES = getsizeof((Entity, ""))
+_SLOT_BYTES = 60  # of a row in a copy's dict, just after that has grown
+
+
+def size_of(value: Any) -> int:
+    """The bytes that a value and its parts take. A part that others may share is counted too, so this errs high."""
+    if not value and type(value) is not dict and type(value) is not list:
+        return 0
+    size = getsizeof(value)
+    if type(value) is str:
+        return size
+    if isinstance(value, Struct):
+        value = astuple(value)
+    elif isinstance(value, dict):
+        value = (*value, *value.values())
+    elif not isinstance(value, tuple | list):
+        return size
+    return size + sum(map(size_of, value))
 
 
 class Cached(Struct):
+    """What is known of one session, at one version. A negative version holds writes that may not be stored."""
+
     version: int
     known: dict[Key, Entity | None] = {}
-    size: int = _ITEM_BYTES  # a replaced entity still counts, so this errs high
-    counted: int = 0  # how much of that is in the cache's total
+    copy: Copy | None = None
+    size: int = 0  # of the keys and entities in `known`, and of the copy
+    counted: int = 0  # what the cache's total has for this session
 
-    def add(self, characters: int) -> None:
-        self.size += _ITEM_BYTES + _BYTES_PER_CHARACTER * characters
+    def clear(self) -> None:
+        self.known.clear()
+        self.copy, self.size = None, 0
+
+    def add(self, key: Key, entity: Entity | None) -> None:
+        self.known[key] = entity
+        self.size += _KEY_BYTES + getsizeof(key[1]) + size_of(entity)
+
+    def settle(self, key: Key, before: Entity | None) -> None:
+        """Count an entity that has been written over `before`. A new one goes, as most are never read again."""
+        after = self.known[key]
+        if before is None or after is None:
+            del self.known[key]
+            self.size -= _KEY_BYTES + getsizeof(key[1]) + size_of(before)
+        else:
+            for old, new in zip(astuple(before), astuple(after), strict=True):
+                if old is not new:
+                    self.size += size_of(new) - size_of(old)
+
+    def keep_copy(self, copy: Copy) -> None:
+        self.copy = copy
+        self.size += size_of(copy)
+
+    def copied(self, kind: str) -> dict[str, str] | None:
+        """All the stored bodies of a kind, by key. None if they have to be read."""
+        return None if self.copy is None else self.copy.get(kind, {})
+
+    def write_copy(self, kind: str, key: str, body: str | None) -> None:
+        if self.copy is None or (bodies := self.copied(kind)) is None:
+            return
+        if kind not in self.copy:
+            self.copy[kind] = bodies
+            self.size += size_of({kind: {key: ""}})
+        if key in bodies:
+            self.size -= _SLOT_BYTES + getsizeof(key) + getsizeof(bodies.pop(key))
+        if body is not None:
+            bodies[key] = body
+            self.size += _SLOT_BYTES + getsizeof(key) + getsizeof(body)
+        if len(bodies) > MAX_COPIED_ROWS:
+            self.copy[kind] = None
+            self.size -= size_of(bodies)
 
 
 class Cache:
@@ -32,27 +99,29 @@ class Cache:
         self.size = 0
         self.changed_elsewhere = False  # a session was not as this process left it
 
-    def of(self, session: str, version: int) -> Cached:
+    def latest(self, session: str) -> Cached:
+        """What is known of a session, which may be out of date."""
         cached = self._sessions.get(session)
         if cached is None:
             cached = self._sessions[session] = Cached(0)
-        if cached.version != version:
-            self.changed_elsewhere = True
-            cached.version, cached.known, cached.size = version, {}, _ITEM_BYTES
         self._sessions.move_to_end(session)
         self._used.append(cached)
         return cached
 
-    def advance(self, session: str, version: int) -> None:
-        self._sessions[session].version = version
+    def outdate(self, cached: Cached, version: int) -> None:
+        """Forget a session that the store has at another version."""
+        self.changed_elsewhere = True
+        cached.version = version
+        cached.clear()
 
     def trim(self) -> None:
         """Get back within the bounds. Call it after each transaction, even one that failed."""
         for cached in self._used:
-            if cached.size > MAX_SESSION_BYTES or cached.version < 0:  # the latter holds writes that were not stored
-                cached.known, cached.size = {}, _ITEM_BYTES
-            self.size += cached.size - cached.counted
-            cached.counted = cached.size
+            if cached.size > MAX_SESSION_BYTES or cached.version < 0:
+                cached.clear()
+            size = _SESSION_BYTES + getsizeof(cached.known) + cached.size
+            self.size += size - cached.counted
+            cached.counted = size
         self._used.clear()
         while self.size > MAX_BYTES:
             self.size -= self._sessions.popitem(last=False)[1].counted

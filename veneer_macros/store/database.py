@@ -9,6 +9,7 @@ from typing import Protocol
 from sqlalchemy import Connection, Engine, event
 
 from veneer_macros.errors import SetupError, StoreDamaged, StoreUnavailable
+from veneer_macros.store.runner import Runner
 
 SQLITE_URL = "sqlite:///"
 SERVING = "serving"
@@ -20,18 +21,15 @@ class Database(Protocol):
     place: str  # for messages, so without a password
     remote: bool  # a connection to it can be lost, and with it the leases and the outcome of a commit
 
-    def begin(self, connection: Connection, writing: bool) -> None:
-        """Start a transaction. A reader sees one moment's state and holds nobody up."""
-
-    def lock(self, connection: Connection, names: list[str]) -> None:
-        """Keep other writers of these names out until the transaction ends."""
+    @property
+    def sql(self) -> Runner: ...
 
     def take_lease(self, connection: Connection, name: str, shared: bool) -> bool:
         """Hold a name against other processes until it is released or this one ends. Never waits."""
 
     def release_lease(self, connection: Connection, name: str) -> None: ...
 
-    def lost_leases(self, connection: Connection) -> frozenset[str]:
+    def lost_leases(self) -> frozenset[str]:
         """The leases that another process took while the connection was down."""
 
     def name_failure(self, error: BaseException) -> StoreUnavailable | StoreDamaged | None:

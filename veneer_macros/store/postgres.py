@@ -2,16 +2,16 @@
 
 import time
 from contextlib import nullcontext
-from hashlib import blake2b
 from typing import Any, TypeVar, cast
 
 import psycopg
 from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
-from sqlalchemy import Connection, NullPool, create_engine, text
+from sqlalchemy import Connection, NullPool, create_engine, event
 
 from veneer_macros.errors import Conflict, SetupError, StoreDamaged, StoreUnavailable
 from veneer_macros.store.codec import RESTORE_ADVICE
+from veneer_macros.store.postgres_runner import PostgresRunner, lock_key
 
 T = TypeVar("T")
 
@@ -29,7 +29,6 @@ _CLIENT = {
 }
 _SERVER = "SET synchronous_commit = on; SET client_encoding = 'UTF8'"
 _WHILE_SERVING = "SET idle_session_timeout = '10s'; SET idle_in_transaction_session_timeout = '10s'"
-_LOCK = text("SELECT pg_advisory_xact_lock(key) FROM unnest(CAST(:keys AS bigint[])) AS key")
 # SQLSTATEs that blame the server, the connection or our rights, not what was being stored.
 _OUTAGES = ("08", "25006", "25P03", "28", "3D", "3F", "42501", "53", "55", "57", "58")
 _DAMAGE = ("XX", "58P01", "42P01", "42703")  # corrupt data, or a missing file, table or column
@@ -37,12 +36,8 @@ _OWN_BACKEND = "SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_b
 _END_BACKEND = "SELECT pg_terminate_backend(pid, 1000) FROM pg_stat_activity WHERE pid = %s AND backend_start = %s"
 
 
-def _key(name: str) -> int:
-    return int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=8).digest(), signed=True)
-
-
 def _lease_query(name: str, shared: bool) -> str:
-    return f"SELECT pg_try_advisory_lock{'_shared' * shared}({_key(f'claim {name}')})"
+    return f"SELECT pg_try_advisory_lock{'_shared' * shared}({lock_key(f'claim {name}')})"
 
 
 class _TimedConnection(psycopg.Connection[Any]):
@@ -88,13 +83,10 @@ class Postgres:
         self.engine = create_engine(
             "postgresql+psycopg://", creator=self._open, poolclass=NullPool, hide_parameters=True, paramstyle="format"
         )
-
-    def begin(self, connection: Connection, writing: bool) -> None:
-        if not writing:
-            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-
-    def lock(self, connection: Connection, names: list[str]) -> None:
-        connection.execute(_LOCK, {"keys": [_key(name) for name in sorted(names)]})
+        self.sql = PostgresRunner(self.name_failure)
+        # What goes through SQLAlchemy must not overtake the statements that are held back.
+        event.listen(self.engine, "before_cursor_execute", lambda *_: self.sql.flush())
+        event.listen(self.engine, "rollback", lambda *_: self.sql.discard())
 
     def take_lease(self, connection: Connection, name: str, shared: bool) -> bool:
         with nullcontext() if connection.in_transaction() else connection.begin():
@@ -113,9 +105,7 @@ class Postgres:
             if (shared := self._leases.pop(name, None)) is not None:
                 connection.exec_driver_sql(_lease_query(name, shared).replace("try_advisory_lock", "advisory_unlock"))
 
-    def lost_leases(self, connection: Connection) -> frozenset[str]:
-        if connection.invalidated:
-            connection.begin().rollback()  # connects again
+    def lost_leases(self) -> frozenset[str]:
         return self._lost
 
     def name_failure(self, error: BaseException) -> StoreUnavailable | StoreDamaged | None:
@@ -153,7 +143,7 @@ class Postgres:
 
     def _open(self) -> psycopg.Connection[Any]:
         """Connect, and take the leases again, since they end with a connection."""
-        raw = _TimedConnection.connect(**self._options)
+        raw = _TimedConnection.connect(**self._options, autocommit=True)  # the runner begins each transaction
         if self._leases:
             raw.answer_seconds = ANSWER_SECONDS
         if raw.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
@@ -177,5 +167,5 @@ class Postgres:
             else:
                 del self._leases[name]
                 self._lost |= {name}
-        raw.commit()
+        self.sql.attach(raw)
         return raw

@@ -12,8 +12,10 @@ from sqlalchemy import Connection, StaticPool, create_engine
 
 from veneer_macros.errors import SetupError, StoreDamaged, StoreUnavailable
 from veneer_macros.store.codec import RESTORE_ADVICE
+from veneer_macros.store.sqlite_runner import SqliteRunner
 
 LOCK_WAIT_SECONDS = 5
+CHECKPOINT_PAGES = 4000  # 16 MB of log. Each checkpoint flushes twice, and a batch writes a page for each room
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)  # the last is a missing table
 
 
@@ -60,20 +62,12 @@ class Sqlite:
                     f"The store {path} is an empty file, so any games in it are gone. "
                     "Delete it, and then run veneer restore with a backup, or start again for a new store."
                 )
+        self.sql = SqliteRunner(self.name_failure)
         self.engine = create_engine("sqlite://", creator=self._open, poolclass=StaticPool, hide_parameters=True)
 
     @property
     def _locks_folder(self) -> Path:
         return Path(f"{self._path and self._path.resolve()}-locks")
-
-    def begin(self, connection: Connection, writing: bool) -> None:
-        try:
-            connection.connection.cursor().execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-        except sqlite3.Error as error:
-            raise self.name_failure(error) or error from None
-
-    def lock(self, connection: Connection, names: list[str]) -> None:
-        """Do nothing, since `begin` has locked everything."""
 
     def take_lease(self, connection: Connection, name: str, shared: bool) -> bool:
         import portalocker
@@ -98,7 +92,7 @@ class Sqlite:
         if file := self._leases.pop(name, None):
             file.close()
 
-    def lost_leases(self, connection: Connection) -> frozenset[str]:
+    def lost_leases(self) -> frozenset[str]:
         return frozenset()
 
     def name_failure(self, error: BaseException) -> StoreUnavailable | StoreDamaged | None:
@@ -143,4 +137,6 @@ class Sqlite:
         path = self._path
         raw = sqlite3.connect(path or "", timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         raw.execute(f"PRAGMA synchronous={'FULL' if path else 'OFF'}")
+        raw.execute(f"PRAGMA wal_autocheckpoint={CHECKPOINT_PAGES}")
+        self.sql.attach(raw)
         return raw

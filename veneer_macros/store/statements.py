@@ -1,97 +1,73 @@
-"""Every routine statement, and the quick way to run one.
+"""Every routine statement. Each is compiled once, and takes its values in the order of their places."""
 
-Each is compiled once and handed to the driver with its values in the order of their places. SQLAlchemy's own
-`execute` would take half of a lone command's time.
-"""
+from functools import cache
+from typing import NamedTuple
 
-from collections.abc import Collection, Sequence
-from functools import lru_cache
-from typing import Any
+from sqlalchemy import ClauseElement, Table, bindparam, delete, select, text, update
+from sqlalchemy.dialects import sqlite
 
-from sqlalchemy import ClauseElement, Connection, Table, bindparam, delete, select, text, update
-
-from veneer_macros.store.database import Database
 from veneer_macros.store.schema import entities, journal, notes, outbox, seen, sessions
 
 Statement = ClauseElement
 Row = tuple[object, ...]
-_compiled: dict[tuple[Statement, str], str] = {}  # by statement and dialect
 
 
-class StatementRunner:
-    """Runs statements on the driver's own cursor, for the length of one transaction."""
+class RowWrite(NamedTuple):
+    """A write of any number of rows, which each database spells in the way that is quickest for it."""
 
-    def __init__(self, database: Database, connection: Connection) -> None:
-        self._database, self._dialect = database, connection.dialect
-        self._cursor = connection.connection.cursor()
-
-    def rows(self, statement: Statement, *values: object) -> Sequence[Any]:
-        try:
-            self._cursor.execute(self._text_of(statement), values)
-            return self._cursor.fetchall()
-        except Exception as error:
-            raise self._database.name_failure(error) or error from None
-
-    def rows_by_id(self, table: Table, ids: Collection[str]) -> Sequence[Any]:
-        places = 1 << (len(ids) - 1).bit_length()  # padded, so that few statements serve every size
-        return self.rows(_by_id(table, places), *ids, *[""] * (places - len(ids))) if ids else ()
-
-    def write(self, statement: Statement, rows: Sequence[Row]) -> None:
-        try:
-            if rows:
-                self._cursor.executemany(self._text_of(statement), rows)
-        except Exception as error:
-            raise self._database.name_failure(error) or error from None
-
-    def _text_of(self, statement: Statement) -> str:
-        if (key := (statement, self._dialect.name)) not in _compiled:
-            _compiled[key] = str(statement.compile(dialect=self._dialect))
-        return _compiled[key]
+    table: Table
+    deleting: bool = False  # it takes primary keys; otherwise whole rows, to insert or replace
 
 
-@lru_cache
-def _by_id(table: Table, places: int) -> Statement:
+@cache
+def text_of(statement: Statement) -> str:
+    """A statement with `?` for each value. They keep to what both databases spell alike."""
+    return str(statement.compile(dialect=sqlite.dialect()))
+
+
+def on_conflict_replace(table: Table) -> str:
+    keys = table.primary_key.columns.keys()
+    others = ", ".join(f"{each.name} = excluded.{each.name}" for each in table.c if each.name not in keys)
+    return f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {others}"
+
+
+@cache
+def by_id(table: Table, places: int) -> Statement:
     return select(table).where(table.c.id.in_([bindparam(f"id{place}") for place in range(places)]))
 
 
-def _upsert(table: Table) -> Statement:
-    """Build the insert-or-update of a whole row. It is text, since both databases spell it alike."""
-    names, keys = table.c.keys(), table.primary_key.columns.keys()
-    others = ", ".join(f"{name} = excluded.{name}" for name in names if name not in keys)
-    inserting = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
-    return text(f"{inserting} ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {others}")
-
-
 _of_kind = (entities.c.session == bindparam("session"), entities.c.kind == bindparam("kind"))
-_one_entity = (*_of_kind, entities.c.key == bindparam("key"))
 _between_keys = (entities.c.key >= bindparam("first"), entities.c.key <= bindparam("last"))
 _between_numbers = journal.c.number.between(bindparam("old"), bindparam("new"))
 _some_entries = (journal.c.session == bindparam("session"), _between_numbers)
 _one_outbound = (outbox.c.session == bindparam("of_session"), outbox.c.serial == bindparam("of_serial"))
-_one_note = (notes.c.network == bindparam("network"), notes.c.key == bindparam("key"))
+_NOTE_IS = "coalesce((SELECT value FROM notes WHERE network = :its_network AND key = :its_key), '') = :its_value"
 
 LIST_SESSIONS = select(sessions.c.id, sessions.c.last_number).order_by(sessions.c.id)
-WRITE_SESSION = _upsert(sessions)
+WRITE_SESSION = RowWrite(sessions)
 
-READ_ENTITY = select(entities.c.body).where(*_one_entity)
+READ_ENTITY = select(entities.c.body).where(*_of_kind, entities.c.key == bindparam("key"))
 SCAN_ENTITIES = select(entities.c.key, entities.c.body).where(*_of_kind, *_between_keys)
-WRITE_ENTITY = _upsert(entities)
-DELETE_ENTITY = delete(entities).where(*_one_entity)
+WRITE_ENTITY = RowWrite(entities)
+DELETE_ENTITY = RowWrite(entities, deleting=True)
 
 READ_ENTRIES = select(journal.c.body).where(*_some_entries).order_by(journal.c.number.desc())
-WRITE_ENTRY = _upsert(journal)
+WRITE_ENTRY = RowWrite(journal)
 
-WRITE_SEEN = _upsert(seen)
+WRITE_SEEN = RowWrite(seen)
 DELETE_EXPIRED_SEEN = delete(seen).where(seen.c.expires < bindparam("now"))
 
 READ_OUTBOUND = (
     select(outbox).where(outbox.c.network == bindparam("network")).order_by(outbox.c.session, outbox.c.serial)
 )
 LIST_OUTBOUND = select(outbox.c.body)
-WRITE_OUTBOUND = _upsert(outbox)
+WRITE_OUTBOUND = RowWrite(outbox)
 ASSIGN_TXN_ID = update(outbox).values(batch=bindparam("new_batch")).where(*_one_outbound)
-DELETE_OUTBOUND = delete(outbox).where(*_one_outbound)
+DELETE_OUTBOUND = RowWrite(outbox, deleting=True)
 
-READ_NOTE = select(notes.c.value).where(*_one_note)
-WRITE_NOTE = _upsert(notes)
-DELETE_NOTE = delete(notes).where(*_one_note)
+READ_NOTE = select(notes.c.value).where(notes.c.network == bindparam("network"), notes.c.key == bindparam("key"))
+WRITE_NOTE = RowWrite(notes)
+DELETE_NOTE = RowWrite(notes, deleting=True)
+# These two act only if another note has a given value, which spares a round trip to read that first.
+WRITE_NOTE_IF = text(f"INSERT INTO notes SELECT :network, :key, :value WHERE {_NOTE_IS} {on_conflict_replace(notes)}")
+DELETE_NOTE_IF = text(f"DELETE FROM notes WHERE network = :network AND key = :key AND {_NOTE_IS}")

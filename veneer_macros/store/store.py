@@ -2,8 +2,8 @@
 
 import heapq
 import time
-from collections.abc import Container, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -12,7 +12,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 from sqlalchemy import Executable
 
-from veneer_macros.errors import StoreDamaged
+from veneer_macros.errors import StoreDamaged, StoreUnavailable
 from veneer_macros.messages import OutboundMessage
 from veneer_macros.store import codec, migrations, statements
 from veneer_macros.store.cache import Cache
@@ -41,15 +41,21 @@ class Store:
     @contextmanager
     def transaction(self, writing: bool = True) -> Iterator[Transaction]:
         expires = None if self.seen_seconds is None else int(time.time()) + self.seen_seconds
+        connection, sql = self.connection, self.database.sql
+        self._reconnect()
         try:
-            with self.connection.begin():
-                self.database.begin(self.connection, writing)
-                transaction = Transaction(self.database, self.connection, self._cache, expires)
-                yield transaction
-                transaction.write()
+            sql.begin(writing)
+            yield (transaction := Transaction(self.database, self._cache, expires))
+            transaction.write()
+            sql.commit()
             transaction.update_cache()
+        except BaseException:
+            self._roll_back()
+            raise
         finally:
             self._cache.trim()
+        if connection.in_transaction():  # SQLAlchemy was used, and has yet to learn of the commit
+            connection.commit()
 
     def stream(self, query: Executable) -> Iterable[Any]:
         """Run a query inside a transaction, and yield its rows without holding them all in memory."""
@@ -67,21 +73,34 @@ class Store:
         self.database.release_lease(self.connection, name)
 
     def lost_leases(self) -> frozenset[str]:
-        return self.database.lost_leases(self.connection)
+        self._reconnect()
+        return self.database.lost_leases()
 
     def sessions(self) -> dict[str, int]:
         """The length of each session's journal, by its id."""
         return dict(self._read(statements.LIST_SESSIONS))
 
-    def waiting_outbound(self, network: str, known: Container[tuple[str, int]] = ()) -> list[OutboundMessage]:
+    def waiting_outbound(self, network: str) -> list[OutboundMessage]:
+        with self.transaction(writing=False) as transaction:
+            waiting = self.send_for_outbound(transaction, network)
+        return waiting()
+
+    def send_for_outbound(
+        self, transaction: Transaction, network: str, known: Container[tuple[str, int]] = ()
+    ) -> Callable[[], list[OutboundMessage]]:
         """List a network's outbox, oldest first. Within a session the order is by serial, whatever the clock did."""
-        outbound = [
-            replace(reply, batch=batch)
-            for session, serial, _, batch, body in self._read(statements.READ_OUTBOUND, network)
-            if (session, serial) not in known and (reply := self._readable_outbound(body))
-        ]
-        sessions = [list(run) for _, run in groupby(outbound, attrgetter("session"))]
-        return list(heapq.merge(*sessions, key=attrgetter("written")))
+        rows = transaction.sql.send(statements.READ_OUTBOUND, network)
+
+        def waiting() -> list[OutboundMessage]:
+            outbound = [
+                replace(reply, batch=batch)
+                for session, serial, _, batch, body in rows()
+                if (session, serial) not in known and (reply := self._readable_outbound(body))
+            ]
+            sessions = [list(run) for _, run in groupby(outbound, attrgetter("session"))]
+            return list(heapq.merge(*sessions, key=attrgetter("written")))
+
+        return waiting
 
     def drop_outbound_before(self, moment: float) -> None:
         """Delete old replies from the outbox. Networks expire their own; this is for one that nobody serves."""
@@ -90,34 +109,50 @@ class Store:
             transaction.delete_outbound(each for each in outbound if each and each.written < moment)
 
     def drop_expired_seen(self) -> None:
-        self._write(statements.DELETE_EXPIRED_SEEN, [(int(time.time()),)])
+        with self.transaction() as transaction:
+            transaction.sql.send(statements.DELETE_EXPIRED_SEEN, int(time.time()))
 
     def assign_txn_id(self, outbound: Sequence[OutboundMessage], batch: str | None) -> None:
-        self._write(statements.ASSIGN_TXN_ID, [(batch, item.session, item.serial) for item in outbound])
+        with self.transaction() as transaction:
+            for each in outbound:
+                transaction.sql.send(statements.ASSIGN_TXN_ID, batch, each.session, each.serial)
 
     def recall(self, network: str, key: str) -> str | None:
         return next((value for (value,) in self._read(statements.READ_NOTE, network, key)), None)
 
     def remember(self, network: str, key: str, value: str | None, erasure: str | None = None) -> None:
         """Write or delete a note. With `erasure`, only if that is still the `last_erasure`."""
+        note = (network, key) if value is None else (network, key, value)
         with self.transaction() as transaction:
-            if erasure is not None:
-                self.database.lock(self.connection, [_ERASURE_NOTE[1]])
-                if erasure != _last_erasure(transaction):
-                    return
-            if value is None:
-                transaction.sql.write(statements.DELETE_NOTE, [(network, key)])
+            if erasure is None:
+                transaction.sql.write(statements.DELETE_NOTE if value is None else statements.WRITE_NOTE, [note])
             else:
-                transaction.sql.write(statements.WRITE_NOTE, [(network, key, value)])
+                transaction.sql.lock([_ERASURE_NOTE[1]])
+                statement = statements.DELETE_NOTE_IF if value is None else statements.WRITE_NOTE_IF
+                transaction.sql.send(statement, *note, *_ERASURE_NOTE, erasure)
 
     def last_erasure(self) -> str:
         """A token that changes whenever a player is erased. What was read before then may still name them."""
         with self.transaction(writing=False) as transaction:
-            return _last_erasure(transaction)
+            erasure = self.send_for_erasure(transaction)
+        return erasure()
+
+    def send_for_erasure(self, transaction: Transaction) -> Callable[[], str]:
+        rows = transaction.sql.send(statements.READ_NOTE, *_ERASURE_NOTE)
+        return lambda: next((value for (value,) in rows()), "")
 
     def mark_erasure(self, transaction: Transaction) -> None:
-        self.database.lock(self.connection, [_ERASURE_NOTE[1]])
+        transaction.sql.lock([_ERASURE_NOTE[1]])
         transaction.sql.write(statements.WRITE_NOTE, [(*_ERASURE_NOTE, uuid4().hex)])
+
+    def _reconnect(self) -> None:
+        if self.connection.invalidated:
+            self.connection.begin().rollback()
+
+    def _roll_back(self) -> None:
+        """Roll back through SQLAlchemy, which notices a lost connection and marks it as invalidated."""
+        with suppress(StoreUnavailable):  # the first failure names the cause
+            (self.connection.get_transaction() or self.connection.begin()).rollback()
 
     def _readable_outbound(self, body: str) -> OutboundMessage | None:
         try:
@@ -128,12 +163,5 @@ class Store:
 
     def _read(self, statement: Statement, *values: object) -> Sequence[Any]:
         with self.transaction(writing=False) as transaction:
-            return transaction.sql.rows(statement, *values)
-
-    def _write(self, statement: Statement, rows: Sequence[statements.Row]) -> None:
-        with self.transaction() as transaction:
-            transaction.sql.write(statement, rows)
-
-
-def _last_erasure(transaction: Transaction) -> str:
-    return next((value for (value,) in transaction.sql.rows(statements.READ_NOTE, *_ERASURE_NOTE)), "")
+            rows = transaction.sql.send(statement, *values)
+        return rows()

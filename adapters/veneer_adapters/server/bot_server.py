@@ -116,14 +116,14 @@ class BotServer(Server):
         while True:
             await self._wake.wait()
             self._wake.clear()
+            if self._poll_due:  # first, so that a message that comes meanwhile shares the deletions' commit
+                self._poll_due = False
+                asyncio.get_running_loop().call_later(POLL_SECONDS, self._request_poll)
+                await self.outbox.poll()
             if self.backlog or self.outbox.delivered:
                 await self._commit()
             if self.backlog:
                 self._wake.set()
-            if self._poll_due:
-                self._poll_due = False
-                asyncio.get_running_loop().call_later(POLL_SECONDS, self._request_poll)
-                await self.outbox.poll()
 
     async def send_reminders(self) -> None:
         await send_reminders(self._service, self.writer, self.outbox)

@@ -10,20 +10,16 @@ from veneer_macros.errors import StoreDamaged
 from veneer_macros.jobs.job import Job, Read
 from veneer_macros.service import Service
 
-POLL_SECONDS = 1  # for the jobs that an earlier process left
-
 
 class JobRunner:
     def __init__(self, service: Service, writer: StoreWriter, outbox: Outbox) -> None:
         self._service, self._writer, self._outbox = service, writer, outbox
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="jobs")  # it only waits for the worker
-        self.wake = asyncio.Event()
+        self.wake = outbox.has_jobs
 
     async def run(self) -> None:
         while True:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(POLL_SECONDS):
-                    await self.wake.wait()
+            await self.wake.wait()
             self.wake.clear()
             for network in self._outbox.served():
                 with contextlib.suppress(StoreDamaged):  # the writer has reported it

@@ -1,12 +1,13 @@
 """Hands stored replies to their networks, once each and in order. Polling finds those that other processes wrote."""
 
+import asyncio
 from collections.abc import Iterable
 
 from veneer_adapters.network import Network
 from veneer_adapters.server.leases import Leases
 from veneer_adapters.server.writer import StoreWriter
 from veneer_macros.messages import OutboundMessage
-from veneer_macros.service import Service
+from veneer_macros.service import Service, Waiting
 
 POLL_SECONDS = 0.25  # also how long the deletion of a delivered reply waits for a commit to share
 
@@ -18,6 +19,7 @@ class Outbox:
         self.in_flight: dict[tuple[str, int], str] = {}  # each reply's network, from handing over until deletion
         self.delivered: list[OutboundMessage] = []  # to be deleted by the next commit
         self.erasure_at_attach: dict[str, str | None] = {}  # by network
+        self.has_jobs, self.has_reminders = asyncio.Event(), asyncio.Event()  # so that one poll serves all
         self._erasure: str | None = None
 
     def predates_erasure(self, network: str) -> bool:
@@ -49,16 +51,20 @@ class Outbox:
         self._deliver(messages)
 
     async def poll(self) -> None:
-        """Catch up with other processes: their replies, the rooms that are recording, the leases, and erasures."""
+        """Catch up with the store: other processes' replies, jobs, reminders, the leases, and erasures."""
         names = list(self.networks)
 
-        def read() -> list[OutboundMessage]:
+        def read() -> Waiting:
             self._leases.refresh()
-            self._service.refresh_recorded_rooms()
-            self._erasure = self._store.last_erasure()
-            return [each for name in names for each in self._store.waiting_outbound(name, self.in_flight)]
+            return self._service.poll(names, self.in_flight)
 
-        self._deliver(await self._writer.call_unless_damaged(read) or ())
+        if waiting := await self._writer.call_unless_damaged(read):
+            self._erasure = waiting.erasure
+            self._deliver(waiting.replies)
+            if waiting.has_jobs:
+                self.has_jobs.set()
+            if waiting.has_reminders:
+                self.has_reminders.set()
 
     def _deliver(self, messages: Iterable[OutboundMessage]) -> None:
         for message in messages:

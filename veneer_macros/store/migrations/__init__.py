@@ -14,9 +14,9 @@ _stamp = Table("alembic_version", MetaData(), Column("version_num", String(32), 
 def prepare(database: Database, connection: Connection) -> None:
     for writing in (False, True):  # a store that is up to date is opened without waiting for its writers
         with connection.begin():
-            database.begin(connection, writing)
+            database.sql.begin(writing)
             if writing:
-                database.lock(connection, ["format"])
+                database.sql.lock(["format"])
             revision = revision_of(connection, database.place)
             if revision == schema.REVISION:
                 return
