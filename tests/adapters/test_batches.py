@@ -1,7 +1,8 @@
 """The order of messages, and batches that the database gives up on."""
 
 import asyncio
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 
 from tests.playing import chat_message, new_service
 from veneer_adapters.server import bot_server, writer
@@ -55,3 +56,13 @@ def test_a_message_that_outlasts_the_databases_patience_is_refused_alone(monkeyp
         said = [plain(each.spans) for each in service.store.waiting_outbound("net")]
     assert [each[:3] for each in said] == ["#1 ", "ann", "#2 "]
     assert "too long" in said[1]
+
+
+def test_an_outage_ends_though_the_last_call_to_wait_for_it_is_cancelled():
+    outage = writer.Outage()
+    with suppress(asyncio.CancelledError), outage.retrying():
+        with outage.retrying():
+            outage.record_failure(StoreUnavailable("The disk is full."), time.monotonic() - 1)
+        assert outage.active
+        raise asyncio.CancelledError
+    assert not outage.active

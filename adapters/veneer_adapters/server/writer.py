@@ -47,6 +47,7 @@ class Outage:
         self._last_failure = -math.inf
         self._causes: set[str] = set()
         self._retrying = 0
+        self._has_worked = False  # a call has, since the last failure
         self._notified: set[tuple[str, str]] = set()
 
     @property
@@ -66,15 +67,16 @@ class Outage:
         self._retrying += 1
         try:
             yield
-            if self._retrying == 1 and self._since is not None:
-                log.info("The store is back, after %.0f s.", time.monotonic() - self._since)
-                self._since, self._causes, self._notified = None, set(), set()
+            self._has_worked = True
         finally:
             self._retrying -= 1
+            if not self._retrying and self._has_worked and self._since is not None:
+                log.info("The store is back, after %.0f s.", time.monotonic() - self._since)
+                self._since, self._causes, self._notified = None, set(), set()
 
     def record_failure(self, error: StoreUnavailable, began: float) -> None:
         """Record a failure of a call that started at `began`. Past the grace period, it starts an outage."""
-        self._last_failure = time.monotonic()
+        self._last_failure, self._has_worked = time.monotonic(), False
         if self._since is None and self._last_failure - began < GRACE_SECONDS:
             return
         self._since = self._since or began
