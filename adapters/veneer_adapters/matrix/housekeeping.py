@@ -50,7 +50,7 @@ class Housekeeping:
 
     def _is_unused(self, room_id: str) -> bool:
         if (room := self._rooms.joined.get(room_id)) is None:
-            return not self._invites.is_pending(room_id)
+            return not (room_id in self._rooms.listed or self._invites.is_pending(room_id))
         if self._rooms.successor(room.predecessor) == room_id:
             return False  # the older room goes first, since its replies find their way through this one
         if self._rooms.successor(room_id):

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from veneer_adapters.matrix import media
-from veneer_adapters.matrix.client import Client, MatrixRequestError, response_field, with_retry
+from veneer_adapters.matrix.client import Client, MatrixRequestError, response_field
 from veneer_adapters.matrix.config import MatrixConfig
 from veneer_adapters.matrix.e2ee.cipher import Cipher
 from veneer_adapters.matrix.e2ee.key_store import KeyStoreError
 from veneer_adapters.matrix.events import Json, mapping, string
-from veneer_adapters.matrix.ids import matches
+from veneer_adapters.matrix.ids import identity_of, matches
 from veneer_adapters.matrix.private_chats import PrivateChats
 from veneer_adapters.matrix.reading import read, redacted_event, related_event, sent_at
 from veneer_adapters.matrix.rendering import context_for
@@ -26,7 +26,7 @@ from veneer_adapters.matrix.rooms import Room
 from veneer_adapters.network import Server
 from veneer_macros.errors import Refusal, SetupError
 from veneer_macros.inbound import may_be_a_command
-from veneer_macros.messages import Chat, Deletion, Message, Origin, Upload, chat_or_edit
+from veneer_macros.messages import Chat, Deletion, Member, Message, Origin, Upload, chat_or_edit
 from veneer_macros.replies import name, spans
 from veneer_macros.text import one_line
 
@@ -35,11 +35,14 @@ log = logging.getLogger(__name__)
 KEY_WAIT_SECONDS = 10.0  # between homeservers a key travels apart from its message
 STALE_SECONDS = 3600
 STORE_WAIT_SECONDS = 5  # a store that takes longer is down, and has told nobody that it is recording
+GAP = "The homeserver would not give me some of the messages here. Send again any command that I do not answer."
+UNCHECKED_EDIT = ": the homeserver would not give me the message that you edited. Send the command as a new message."
 
 
 class PreviousSync(NamedTuple):
-    """The previous sync's token and time. The time is 0 if that sync was before this run."""
+    """The previous sync's number in this run, token and time. The time is 0 if that sync was before this run."""
 
+    number: int
     token: str
     time: float
 
@@ -48,7 +51,7 @@ class _PendingEvent(NamedTuple):
     message: Message  # as yet without its text
     room: Room
     event: Json
-    token: str
+    after: PreviousSync
     deadline: float
 
 
@@ -57,14 +60,15 @@ class EventReceiver:
         self, config: MatrixConfig, server: Server, client: Client, cipher: Cipher, chats: PrivateChats, restored: float
     ) -> None:
         self._config, self._cipher, self._chats, self._restored = config, cipher, chats, restored
+        self._server = server
         self._submitter = MessageSubmitter(server, client, restored)
         self._held: list[_PendingEvent] = []
         self._held_senders: set[tuple[str, str]] = set()
 
     @property
-    def held_since(self) -> str | None:
-        """The sync token from before the oldest event that is waiting for a key, if there is one."""
-        return self._held[0].token if self._held else None
+    def held_after(self) -> list[PreviousSync]:
+        """The sync before each event that is waiting."""
+        return [pending.after for pending in self._held]
 
     def predates_restore(self, event: Json) -> bool:
         return sent_at(event) < self._restored
@@ -94,7 +98,15 @@ class EventReceiver:
             if not message.relayed:
                 origin.memberships = self._chats.membership_lookup(peer)
         deadline = time.monotonic() + KEY_WAIT_SECONDS
-        await self._submit_or_hold(_PendingEvent(message, room, event, after.token, deadline))
+        await self._submit_or_hold(_PendingEvent(message, room, event, after, deadline))
+
+    async def announce_gap(self, room_id: str, after: PreviousSync) -> None:
+        peer = self._chats.peer(room_id)
+        reader, origin = (
+            Member(identity_of(peer or self._config.user), ""),
+            Origin(self._config.name, room_id, bool(peer)),
+        )
+        await self._server.announce(Message(origin, reader, Chat(""), f"gap {room_id} {after.token}"), spans(GAP))
 
     async def finish_batch(self) -> None:
         held, self._held, self._held_senders = self._held, [], set()
@@ -114,7 +126,7 @@ class EventReceiver:
             log.exception("Skipped an event in %s.", pending.message.origin.room)
 
     async def _try_submit(self, pending: _PendingEvent) -> bool:
-        """Decrypt and submit an event. Return False if it should wait longer for its key."""
+        """Decrypt and submit an event. Return False if it should wait for its key, or the message that it edits."""
         message, event = pending.message, pending.event
         if "ciphertext" in (content := mapping(event.get("content"))) and event["type"] == "m.room.encrypted":
             if (decrypted := self._cipher.decrypt(message.origin.room, event)) is not None:
@@ -125,7 +137,15 @@ class EventReceiver:
                 advice = self._cipher.withheld.advice(event)
                 await self._submitter.announce_undecryptable(message, string(content.get("session_id")), advice)
         if event.get("type") == "m.room.message":
-            await self._submitter.submit(message, pending.room, event)
+            try:
+                await self._submitter.submit(message, pending.room, event)
+            except MatrixRequestError as error:
+                if error.logged_out:
+                    raise
+                if time.monotonic() < pending.deadline:
+                    return False
+                log.warning("Cannot fetch an edited message in %s: %s.", message.origin.room, error)
+                await self._server.announce(message, spans(name(message.sender.name), UNCHECKED_EDIT))
         return True
 
 
@@ -205,19 +225,14 @@ class MessageSubmitter:
             self._server.submit(_with_context(message, context_for(related_event(content, "m.thread"), original_id)))
 
     async def _fetch(self, room_id: str, event_id: str) -> Json:
-        path = ("rooms", room_id, "event", event_id)
-
-        async def request() -> Json:
-            event = mapping(await self._client.call("GET", *path))
-            response_field(event, "event_id")  # raises unless a homeserver gave it
-            return event
-
         try:
-            return await with_retry("fetch an edited message", request)
+            event = mapping(await self._client.call("GET", "rooms", room_id, "event", event_id))
         except MatrixRequestError as error:
-            if error.logged_out:
+            if error.logged_out or not error.refused:
                 raise
             return {}
+        response_field(event, "event_id")  # raises unless a homeserver gave it
+        return event
 
 
 def _with_context(message: Message, context: str) -> Message:

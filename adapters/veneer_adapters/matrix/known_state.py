@@ -1,16 +1,12 @@
-"""Completes a sync with the state that it leaves out, so that no room is used on a guess about its encryption.
+"""Keeps track of the bot's rooms and their encryption, so that no room is used on a guess.
 
 continuwuity gives no state for a room with an empty timeline, even when asked for all of it.
 """
-
-import logging
 
 from veneer_adapters.matrix.client import INVALID_RESPONSE, Client, MatrixRequestError, with_retry
 from veneer_adapters.matrix.events import Json, RoomSync, SyncResponse, items, mapping, string
 from veneer_adapters.matrix.notes import Note
 from veneer_adapters.matrix.rooms import Rooms, has_state
-
-log = logging.getLogger(__name__)
 
 _ENCRYPTION = {"type": "m.room.encryption", "state_key": ""}
 
@@ -29,27 +25,20 @@ class KnownState:
         self._started = False
 
     async def complete(self, batch: SyncResponse) -> None:
-        """Give each room that is new to this run its whole state, or take it out of the batch."""
+        """Add to the first batch the rooms that it leaves out, and note at once any room that is now encrypted."""
         joined = batch.rooms.join
         for room_id in joined.keys() & self._rooms.joined.keys():  # at once, as replies may leave during any wait
-            if _holds(joined[room_id], "m.room.encryption"):
+            if holds(joined[room_id], "m.room.encryption"):
                 self._rooms.joined[room_id].apply(_ENCRYPTION)
         if not self._started:
-            await self._encrypted.load()
             for room_id in await with_retry("list the joined rooms", self._joined_rooms, lambda e: e.logged_out):
                 joined.setdefault(room_id, RoomSync())
             self._started = True
-        for room_id, room_sync in list(joined.items()):
-            if not (room_id in self._rooms.joined or _holds(room_sync, "m.room.create")):
-                if (state := await self._state_of(room_id)) is None:
-                    del joined[room_id]
-                    continue
-                room_sync.state.events = state
-            await self._keep_encrypted(room_id, room_sync)
+        self._rooms.listed.update(joined)
 
-    async def _keep_encrypted(self, room_id: str, room_sync: RoomSync) -> None:
+    async def keep_encrypted(self, room_id: str, room_sync: RoomSync) -> None:
         """Remember encryption for good: it cannot be turned off, but a reset of the room's state can hide it."""
-        if room_id not in self._encrypted.value and _holds(room_sync, "m.room.encryption"):
+        if room_id not in self._encrypted.value and holds(room_sync, "m.room.encryption"):
             self._encrypted.value.add(room_id)
             await self._encrypted.save()
         if room_id in self._encrypted.value:  # ahead of the timeline, since replies may leave while that is read
@@ -61,15 +50,6 @@ class KnownState:
             raise MatrixRequestError(INVALID_RESPONSE, 200)
         return [string(room_id) for room_id in rooms]
 
-    async def _state_of(self, room_id: str) -> list[Json] | None:
-        try:
-            return await with_retry(f"read the state of {room_id}", lambda: fetch_state(self._client, room_id))
-        except MatrixRequestError as error:
-            if error.logged_out:
-                raise
-            log.warning("Cannot read the state of %s, so nothing is sent there: %s.", room_id, error)
-            return None
 
-
-def _holds(room_sync: RoomSync, kind: str) -> bool:
+def holds(room_sync: RoomSync, kind: str) -> bool:
     return has_state(room_sync.state.events, kind) or has_state(room_sync.timeline.events, kind)

@@ -14,13 +14,16 @@ from veneer_adapters.matrix.e2ee.key_store import KeyStoreError
 from veneer_adapters.matrix.housekeeping import Housekeeping
 from veneer_adapters.matrix.inbound import EventReceiver
 from veneer_adapters.matrix.invites import Invite, Invites
+from veneer_adapters.matrix.known_state import KnownState
 from veneer_adapters.matrix.login import CredentialStore, ensure_homeserver
 from veneer_adapters.matrix.login_check import check_login
 from veneer_adapters.matrix.notes import Note
-from veneer_adapters.matrix.outbox import Outbox, RoomSender
+from veneer_adapters.matrix.outbox import Outbox
 from veneer_adapters.matrix.private_chats import PrivateChats
 from veneer_adapters.matrix.rooms import Rooms
-from veneer_adapters.matrix.sync import SyncLoop, SyncStream, SyncToken, is_current
+from veneer_adapters.matrix.sender import RoomSender
+from veneer_adapters.matrix.sync import SyncStream, SyncToken, is_current
+from veneer_adapters.matrix.sync_loop import SyncLoop
 from veneer_adapters.network import Server
 from veneer_macros.errors import SetupError
 from veneer_macros.messages import OutboundMessage
@@ -85,14 +88,16 @@ class MatrixNetwork:
         saved = Note(server, config, "sync position", SyncToken, SyncToken())
         peers = Note(server, config, "private chats", dict[str, str], {})
         pending = Note(server, config, "invitations", dict[str, Invite], {})
-        await asyncio.gather(saved.load(), peers.load(), pending.load())
+        encrypted = Note(server, config, "encrypted rooms", set[str], set())
+        await asyncio.gather(saved.load(), peers.load(), pending.load(), encrypted.load())
         chats = PrivateChats(config, client, rooms, peers)
         invites = Invites(config, client, rooms, chats, pending)
         receiver = EventReceiver(config, server, client, cipher, chats, restored)
         stream = SyncStream(server, client, cipher, rooms, saved)
+        loop = SyncLoop(config, server, stream, rooms, KnownState(client, rooms, encrypted), chats, invites, receiver)
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(SyncLoop(config, server, stream, rooms, chats, invites, receiver).run())
+                tasks.create_task(loop.run(tasks))
                 tasks.create_task(stream.save_tokens())
                 tasks.create_task(invites.run())
                 tasks.create_task(Housekeeping(server, client, cipher, rooms, chats, invites, self._outbox).run())

@@ -1,4 +1,4 @@
-"""Delivers replies once each, in order for each room and each person. `Outbox` queues; `RoomSender` makes requests.
+"""Delivers replies once each, in order for each room and each person.
 
 A batch is stored under a random transaction id before it is sent, and the homeserver takes a repeat of that id for
 the same event. So a batch that may have arrived is never changed.
@@ -6,23 +6,20 @@ the same event. So a batch that may have arrived is never changed.
 
 import asyncio
 import logging
-import secrets
 import time
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from veneer_adapters.matrix import media
-from veneer_adapters.matrix.client import Client, MatrixRequestError, backoff_delays, response_field
-from veneer_adapters.matrix.e2ee.cipher import Cipher
+from veneer_adapters.matrix.client import (
+    MatrixRequestError,
+    backoff_delays,
+)
 from veneer_adapters.matrix.e2ee.key_store import KeyStoreError
 from veneer_adapters.matrix.events import Json
-from veneer_adapters.matrix.ids import user_of
-from veneer_adapters.matrix.known_state import fetch_state
-from veneer_adapters.matrix.private_chats import InvitationRefusedError, PrivateChats, is_forbidden
+from veneer_adapters.matrix.private_chats import InvitationRefusedError, is_forbidden
 from veneer_adapters.matrix.rendering import contents, mergeable, refusal_notice, upload_failure
-from veneer_adapters.matrix.rooms import Room, Rooms
+from veneer_adapters.matrix.sender import RoomSender
 from veneer_adapters.network import Server
 from veneer_macros.errors import Refusal, SetupError
 from veneer_macros.messages import Attachment, OutboundMessage
@@ -32,49 +29,6 @@ log = logging.getLogger(__name__)
 EXPIRY_SECONDS = 23 * 3600  # Synapse forgets a transaction id after 24 hours
 UPLOAD_ATTEMPTS = 4
 OPEN_A_CHAT = "Open a direct chat with me, then ask again."
-
-
-class RoomSender:
-    def __init__(self, client: Client, cipher: Cipher, rooms: Rooms, chats: PrivateChats) -> None:
-        self._client, self._cipher, self._rooms, self._chats = client, cipher, rooms, chats
-
-    async def destination(self, queue: Sequence[OutboundMessage]) -> str | None:
-        """Find the room for the first reply, or None if there is none yet. A private reply never gets a game room."""
-        await self._rooms.in_sync.wait()
-        reply = queue[0]
-        if reply.recipient is None:
-            return self._rooms.latest(reply.room) if reply.room in self._rooms.joined else None
-        user = user_of(reply.recipient)
-        return await self._chats.find_or_create(user, reply.room, queue[-1].written) if user else None
-
-    async def wait_for_sync(self) -> None:
-        await self._rooms.next_sync()
-
-    def encrypts(self, room_id: str) -> bool:
-        return self._room(room_id).encrypted
-
-    async def upload(self, attachment: Attachment, encrypted: bool) -> Json:
-        return await media.upload(self._client, attachment, encrypted)
-
-    async def send(self, room_id: str, content: Json, txn_id: str) -> None:
-        kind, room = "m.room.message", self._room(room_id)
-        if room.encrypted:
-            kind, content = (
-                "m.room.encrypted",
-                await self._cipher.encrypt(room_id, room.readers, content, room.shares_history),
-            )
-        answer = await self._client.call("PUT", "rooms", room_id, "send", kind, txn_id, body=content)
-        response_field(answer, "event_id")  # raises unless a homeserver took it
-
-    async def may_send(self, room_id: str) -> bool:
-        """Ask whether the bot may speak in a room at all. Our own view lags by a sync."""
-        now = Room(self._client.user_id, await fetch_state(self._client, room_id))
-        return now.lets_bot_send("m.room.encrypted" if self.encrypts(room_id) else "m.room.message")
-
-    def _room(self, room_id: str) -> Room:
-        if (room := self._rooms.joined.get(room_id)) is None:
-            raise MatrixRequestError("the bot has just left the room")
-        return room
 
 
 @dataclass
@@ -155,7 +109,7 @@ class Outbox:
                 await self._give_up(queue, replies)
             else:
                 for reply in replies:  # each goes alone, to find the one that was refused
-                    await self._assign_txn_id([reply], secrets.token_hex(16))
+                    await self._assign_txn_id([reply], sender.new_txn_id())
 
     def _upload_for(self, reply: OutboundMessage, encrypted: bool) -> _Upload:
         upload = self._uploads.get(_address(reply))
@@ -167,7 +121,7 @@ class Outbox:
         """Send a batch, and return whether it was taken. In a lone reply, a notice stands in for a refused event."""
         surely_unsent = replies[0].batch is None
         if surely_unsent:
-            await self._assign_txn_id(replies, secrets.token_hex(16))
+            await self._assign_txn_id(replies, sender.new_txn_id())
         threaded = room == replies[0].room and bool(replies[0].context)
         upload = self._uploads.get(_address(replies[0]))
         for number, content in enumerate(contents(replies, threaded, upload.content if upload else None)):

@@ -187,6 +187,11 @@ def is_join(event: Json, user: str) -> bool:
     )
 
 
+def is_invitation(event: Json, user: str) -> bool:
+    is_theirs = (event.get("type"), event.get("state_key")) == ("m.room.member", user)
+    return is_theirs and mapping(event.get("content")).get("membership") == "invite"
+
+
 def predecessor_in(creation: Json) -> str:
     return string(mapping(creation.get("predecessor")).get("room_id"))
 
@@ -214,6 +219,7 @@ class Rooms:
 
     def __init__(self) -> None:
         self.joined: dict[str, Room] = {}
+        self.listed: set[str] = set()  # those too whose state has yet to be read
         self.in_sync = asyncio.Event()
         self.synced_at = 0.0  # by the monotonic clock
         self._next_sync = asyncio.Event()

@@ -7,7 +7,7 @@ from nio.store import SqliteStore
 
 from tests.servers.matrix_adapter import EncryptingPlayer, in_loop, outbound, until
 from tests.servers.matrix_proxy import SWALLOW, Proxy
-from veneer_adapters.matrix import client, housekeeping, sync
+from veneer_adapters.matrix import catch_up, client, housekeeping, sync
 from veneer_adapters.matrix.e2ee import key_store
 from veneer_macros.errors import SetupError
 
@@ -19,7 +19,7 @@ async def test_a_proxys_pages_lose_no_command_and_no_reply(adapter, ann, bob, sy
         async with adapter.running(homeserver=proxy.url):
             room = await adapter.room_with(ann, bob)
             await adapter.caught_up(ann, room)
-        for text in commands + ["chat"] * sync.PAGE_SIZE:
+        for text in commands + ["chat"] * catch_up.PAGE_SIZE:
             ann.say(room, text)
         proxy.faults = {"/messages": [404, 200], "/send/": [400, 413], "/createRoom": [502], "/sync": [400]}
         async with adapter.running(homeserver=proxy.url) as network:

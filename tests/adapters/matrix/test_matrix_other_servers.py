@@ -8,7 +8,7 @@ from aiohttp import web
 
 from tests.servers.matrix_adapter import EncryptingPlayer, in_loop, outbound, until
 from tests.servers.matrix_proxy import Proxy
-from veneer_adapters.matrix import housekeeping, sync
+from veneer_adapters.matrix import catch_up, housekeeping, sync
 from veneer_adapters.matrix.invites import Invites
 from veneer_adapters.matrix.outbox import OPEN_A_CHAT
 
@@ -91,7 +91,7 @@ async def test_a_direct_chat_is_read_from_the_invitation_on(adapter, ann, monkey
         return await join(*arguments, **options)
 
     monkeypatch.setattr(Invites, "_join", slowly)
-    monkeypatch.setattr(sync, "PAGE_SIZE", page)
+    monkeypatch.setattr(catch_up, "PAGE_SIZE", page)
     async with adapter.running() as network:
         await until(lambda: network.connected)
         room = ann.create_room()

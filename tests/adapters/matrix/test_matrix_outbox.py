@@ -1,4 +1,5 @@
 import asyncio
+import secrets
 
 from tests.servers.matrix_adapter import EchoServer, in_loop, outbound, until
 from veneer_adapters.matrix.client import MatrixRequestError
@@ -16,6 +17,9 @@ class ScriptedSender(EchoServer):
 
     async def assign_txn_id(self, replies, batch):
         self.stored_txn_id = batch
+
+    def new_txn_id(self):
+        return secrets.token_hex()
 
     async def destination(self, queue):
         return None if queue[0].recipient else queue[0].room
