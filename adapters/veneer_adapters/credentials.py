@@ -10,7 +10,7 @@ REFUSED_STATUS = 77  # EX_NOPERM; deploy/veneer.service names it
 
 
 class LoginRefusedError(SetupError):
-    """A network refused a password, token or certificate. Trying it again and again could get the host banned."""
+    """A password, token, certificate or recovery key is wrong. Trying it again and again could get the host banned."""
 
 
 def read_secret(variable: str | None, file: Path | None = None, purpose: str = "a login") -> str | None:

@@ -132,7 +132,9 @@ async def request_login(config: MatrixConfig, token: str | None, device: str | N
             await _log_out(login)
         raise LoginRefusedError(f"That login belongs to {user}, not {config.user}. Correct the user setting.")
     if not device:
-        raise SetupError(f"The token for {user} has no device, which encryption needs. Use a token from a login.")
+        raise LoginRefusedError(
+            f"The token for {user} has no device, which encryption needs. Use a token from a login."
+        )
     return login
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.servers.matrix_adapter import in_loop, outbound, until
 from tests.servers.matrix_js import StrictPlayer, require_sdk
+from veneer_adapters.credentials import LoginRefusedError
 from veneer_adapters.matrix import inbound
 from veneer_macros.errors import SetupError
 
@@ -62,10 +63,10 @@ async def test_the_recovery_key_signs_the_device_of_an_account_opened_in_element
     monkeypatch.setattr(inbound, "KEY_WAIT_SECONDS", 1)
     owner, player, recovery = element(adapter.user), element(ann), {"recovery_key_env": "RECOVERY"}
     monkeypatch.setenv("RECOVERY", ANOTHER_KEY)
-    with pytest.raises(SetupError, match="keeps no signing key"):
+    with pytest.raises(LoginRefusedError, match="keeps no signing key"):
         await adapter.network(**recovery).check_login()
     key = owner.set_up_recovery()
-    with pytest.raises(SetupError, match="not the current one"):
+    with pytest.raises(LoginRefusedError, match="not the current one"):
         await adapter.network(**recovery).run()
     with pytest.raises(SetupError, match=r"^(?!.*\.json).*is unsigned.*recovery_key_env"):
         await adapter.network().check_login()
@@ -100,7 +101,7 @@ async def test_a_mistyped_recovery_key_is_named_and_not_quoted(adapter, tmp_path
     (tmp_path / "recovery").write_text(typed, encoding="utf-8")
     network = adapter.network(recovery_key_file=tmp_path / "recovery")
     for attempt in (network.check_login, network.run):
-        with pytest.raises(SetupError, match="mistyped") as raised:
+        with pytest.raises(LoginRefusedError, match="mistyped") as raised:
             await attempt()
         assert "ygLv" not in "".join(traceback.format_exception(raised.value))
 

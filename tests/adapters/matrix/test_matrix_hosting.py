@@ -9,6 +9,7 @@ import pytest
 
 from tests.servers.matrix_adapter import Adapter, EncryptingPlayer, in_loop, outbound, until
 from tests.servers.waiting import free_port
+from veneer_adapters.credentials import LoginRefusedError
 from veneer_adapters.matrix import inbound, login_check
 from veneer_adapters.matrix.client import Client
 from veneer_adapters.matrix.config import MatrixConfig
@@ -47,7 +48,7 @@ async def test_a_login_check_leaves_nothing_behind_and_disturbs_no_running_bot(a
         assert (adapter.user.devices(), files(adapter.folder)) == before
     shutil.rmtree(adapter.folder)
     if token:
-        with pytest.raises(SetupError, match="nothing else has used"):
+        with pytest.raises(LoginRefusedError, match="nothing else has used"):
             await check(adapter)
     else:
         with pytest.raises(SetupError, match=f"is unsigned.*Copy {SEEDS_FILE}"):
@@ -192,3 +193,20 @@ async def test_after_a_restore_nothing_earlier_is_run_and_both_sides_can_read(ad
             await adapter.heard(ann, plain, "the next start")
     assert adapter.user.devices() == devices
     assert len(devices) == (1 if token else 2)
+
+
+@pytest.mark.parametrize("encrypted", [False, True])
+@in_loop
+async def test_a_standby_with_its_own_device_sends_only_what_has_not_arrived(adapter, ann, encrypted):
+    async with EncryptingPlayer(ann):
+        async with adapter.running() as network:
+            room = await adapter.room_with(ann, encrypted=encrypted)
+            await adapter.caught_up(ann, room)
+            network.deliver(arrived := outbound("arrived", room))
+            await until(lambda: adapter.server.done)
+        adapter.folder = adapter.folder.with_name("standby")
+        async with adapter.running() as network:
+            network.deliver(arrived)  # the first process died before it had deleted this
+            network.deliver(outbound("lost on the way", room, batch=arrived.batch + "0"))
+            await until(lambda: len(adapter.server.done) == 3)
+    assert len(ann.events_from(room, adapter.user)) == 2

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from nio import Api
 from unpaddedbase64 import encode_base64
 
+from veneer_adapters.credentials import LoginRefusedError
 from veneer_adapters.matrix.client import Client, MatrixRequestError, response_object
 from veneer_adapters.matrix.e2ee.secret_storage import KEY_BYTES, fetch_secret
 from veneer_adapters.matrix.events import Json, mapping
@@ -99,7 +100,7 @@ async def find_signer(
         seed = await fetch_secret(client, "m.cross_signing.self_signing", recovery_key)
         if len(seed) == KEY_BYTES and (signer := SigningKey(keys.user, seed)).id in keys.signer_ids:
             return signer
-        raise SetupError(
+        raise LoginRefusedError(
             f"That recovery key opens an earlier identity of {keys.user}. "
             "Set up recovery again in Element's encryption settings, and give the bot the new key."
         )

@@ -9,6 +9,7 @@ from msgspec import structs
 from nio import AsyncClientConfig, KeysUploadResponse
 from nio.store import SqliteStore
 
+from veneer_adapters.credentials import LoginRefusedError
 from veneer_adapters.matrix.client import Client, MatrixRequestError, with_retry
 from veneer_adapters.matrix.config import MatrixConfig
 from veneer_adapters.matrix.e2ee.cross_signing import UnsignedDeviceError, cross_sign, published_keys
@@ -79,8 +80,8 @@ def _new_fallback(client: Client) -> Json:
     return {f"signed_curve25519:{number}": key | {"signatures": signatures}}
 
 
-def foreign_device_error(user: str, credentials: CredentialStore) -> SetupError:
-    return SetupError(
+def foreign_device_error(user: str, credentials: CredentialStore) -> LoginRefusedError:
+    return LoginRefusedError(
         f"The token for {user} belongs to a device whose keys are not in {credentials.folder}. "
         "Give the bot a token that nothing else has used, or a password."
     )

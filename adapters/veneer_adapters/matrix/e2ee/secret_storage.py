@@ -14,11 +14,10 @@ from Crypto.Hash import SHA256
 from Crypto.Protocol.KDF import HKDF
 from unpaddedbase64 import decode_base64
 
-from veneer_adapters.credentials import read_secret
+from veneer_adapters.credentials import LoginRefusedError, read_secret
 from veneer_adapters.matrix.client import Client, MatrixRequestError
 from veneer_adapters.matrix.config import MatrixConfig
 from veneer_adapters.matrix.events import Json, mapping, string
-from veneer_macros.errors import SetupError
 
 KEY_BYTES = 32
 _PREFIX = b"\x8b\x01"
@@ -32,7 +31,7 @@ def read_recovery_key(config: MatrixConfig) -> bytes | None:
         key = decoded[len(_PREFIX) : -1]  # the last byte is for parity
         if decoded.startswith(_PREFIX) and len(key) == KEY_BYTES and reduce(xor, decoded) == 0:
             return key
-    raise SetupError(
+    raise LoginRefusedError(
         f"The recovery key of {config.user} is mistyped. It is 12 groups of four letters and digits, "
         "as Element showed it; a security phrase will not do."
     )
@@ -47,14 +46,14 @@ async def fetch_secret(client: Client, name: str, key: bytes) -> bytes:
             raise
         stored = {}
     if not (copies := mapping(stored.get("encrypted"))):
-        raise SetupError(
+        raise LoginRefusedError(
             f"The homeserver keeps no signing key for {client.user_id}, so a recovery key opens nothing. "
             "Set up recovery in Element's encryption settings, and give the bot the key that it shows."
         )
     for copy in copies.values():  # one for each recovery key
         with suppress(ValueError):
             return _decrypt(mapping(copy), name, key)
-    raise SetupError(f"That recovery key is not the current one of {client.user_id}. Give the bot the newest.")
+    raise LoginRefusedError(f"That recovery key is not the current one of {client.user_id}. Give the bot the newest.")
 
 
 def _decrypt(copy: Json, name: str, key: bytes) -> bytes:
