@@ -186,6 +186,9 @@ class BlockingPlayer:
         content = {"msgtype": "m.text", "body": text}
         assert self._loop.run(self._client.room_send(self._room, "m.room.message", content, None, True)).event_id
 
+    def discard_session(self):
+        self._client.invalidate_outbound_session(self._room)
+
     def text_from(self, sender):
         events = [nio.Event.parse_event(event) for event in self._user.events_from(self._room, sender)]
         while self._loop.run(self._client.sync()).to_device_events:  # their keys

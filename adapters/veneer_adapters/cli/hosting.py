@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -119,15 +120,19 @@ def erase(
     config: ConfigFile = None,
 ) -> None:
     """Erase a player's data from every room, for good. The bot may be running."""
+    from veneer_adapters.matrix.e2ee.erasure import erase_devices
     from veneer_adapters.server.spool import Spool
     from veneer_macros.admin import erasure
     from veneer_macros.engine.context import Environment
+    from veneer_macros.store.store import Store
 
-    with options.open_store(db, config) as (store, chosen):
+    chosen = options.select_config(db, config, must_exist=True, for_keys=True)
+    with closing(Store(chosen.address)) as store:
         person = erasure.find_person(store, player)
         who = one_line(f"{', '.join(person.identities)} from {counted(len(person.names), 'game')}")
         if not yes:
             raise SetupError(f"That would erase {who}, for good. Give --yes to do it.")
+        erase_devices(chosen.keys_folder, person.identities)  # first: a running bot reloads them at the store's mark
         erasure.erase(store, Environment(registry_for(chosen)), person)
         Spool(chosen.keys_folder, store.database.place).erase(person.identities)
     print(f"Erased {who}. Backups and exports made earlier still hold their data.")
