@@ -1,15 +1,18 @@
 """Key exchanges that go wrong, on Synapse. Where only federation or another server would, its answer is rewritten."""
 
 import asyncio
+from contextlib import AsyncExitStack
 
 import pytest
 from vodozemac import Account
 
 from tests.adapters.matrix.test_matrix_keys import claim, use_up_one_time_keys
+from tests.servers.matrix import PASSWORD, User
 from tests.servers.matrix_adapter import EncryptingPlayer, in_loop, outbound, until
+from tests.servers.matrix_proxy import Proxy
 from veneer_adapters.matrix import inbound
 from veneer_adapters.matrix.client import Client
-from veneer_adapters.matrix.e2ee.cipher import QUICK_RETRIES
+from veneer_adapters.matrix.e2ee.cipher import DEVICES_PER_REQUEST, QUICK_RETRIES
 
 
 @pytest.fixture
@@ -105,3 +108,23 @@ async def test_a_sync_without_a_key_count_means_that_none_are_left(adapter, ann,
     async with adapter.running():
         await adapter.caught_up(ann, room)
     assert "fallback" not in claim(ann, adapter)
+
+
+@in_loop
+async def test_each_of_more_devices_than_fit_one_request_gets_the_key(adapter, ann, synapse):
+    login = {"type": "m.login.password", "identifier": {"type": "m.id.user", "user": ann.id}, "password": PASSWORD}
+    async with AsyncExitStack() as stack:
+        devices = []
+        for _ in range(DEVICES_PER_REQUEST + 2):
+            device = EncryptingPlayer(User(synapse, synapse.request("POST", "/_matrix/client/v3/login", login), "ann"))
+            devices.append(await stack.enter_async_context(device))
+        proxy = await stack.enter_async_context(Proxy(synapse))
+        async with adapter.running(homeserver=proxy.url) as network:
+            room = await adapter.room_with(ann, encrypted=True)
+            await adapter.caught_up(ann, room)
+            proxy.faults = {"/sendToDevice/": [502]}
+            network.deliver(outbound("for all", room))
+            await until(lambda: adapter.server.done)
+        assert sum("/sendToDevice/" in path for path in proxy.paths) == 3
+        for device in devices:
+            assert await device.decrypted(1) == ["for all"]
