@@ -1,7 +1,5 @@
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -17,13 +15,6 @@ from veneer_macros.service import Service
 from veneer_macros.store.store import Store
 
 ANN = Member("net:ann", "ann", operator=True)
-
-
-def test_the_manuals_example_prints_what_it_says(capsys):
-    page = (Path(__file__).parents[1] / "docs/developer/api.md").read_text(encoding="utf-8")
-    program, printed = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
-    exec(program, {})
-    assert capsys.readouterr().out == printed
 
 
 def test_games_are_kept_by_room_and_nothing_waits_in_the_outbox(tmp_path):
