@@ -10,6 +10,7 @@ from veneer_macros.rulesets.check import FACTS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+FIGURES = ROOT / "docs/performance.md"  # no two runs give the same, so it has no exchange
 
 
 def test_the_command_reference_is_fresh():
@@ -30,6 +31,15 @@ def test_every_link_leads_somewhere(page):
 def test_every_exchange_gets_the_replies_that_it_shows(page):
     text = page.read_text(encoding="utf-8")
     assert exchanges.replayed(text) == text
+
+
+@pytest.mark.parametrize("page", [each for each in PAGES if each != FIGURES], ids=lambda page: page.name)
+def test_every_page_opens_with_its_purpose_and_a_tested_exchange(page):
+    outline = exchanges.BLOCK.sub(r"```\g<kind>", page.read_text(encoding="utf-8")).partition("\n## ")[0]
+    title, purpose, *rest = re.sub(r"(?s)<!--.*?-->\s*", "", outline).split("\n\n")
+    assert title.startswith("# ")
+    assert purpose.endswith((".", ":"))
+    assert {each.strip() for each in rest} & {f"```{kind}" for kind in exchanges.TESTED}
 
 
 @pytest.mark.parametrize(
