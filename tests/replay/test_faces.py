@@ -8,6 +8,8 @@ import pytest
 from tests.playing import Room
 from tests.replay.evenings import ROLLS
 from veneer_macros.bot import Bot
+from veneer_macros.dice.draw_order import ShownDie, draw_order
+from veneer_macros.dice.expression import Modifier
 from veneer_macros.dice.faces import read_faces
 from veneer_macros.dice.source import seeded_dice
 from veneer_macros.errors import SetupError
@@ -46,3 +48,9 @@ def test_faces_come_back_in_the_order_drawn(mark):
 
 def test_quoted_words_hold_no_dice():
     assert [each.faces for each in read_faces("#1 ann: 1d6 [4] = 4 “or 1d6 [6]”")] == [[4]]
+
+
+def test_many_dice_get_few_readings():
+    tried, rerolls = [], [Modifier("r", 1, "="), Modifier("r", 2, "=")]
+    assert draw_order([ShownDie(1, [], False)] * 1000, rerolls, 4, tried.append) == [1] * 1000
+    assert 1 < len(tried) < 10

@@ -8,6 +8,7 @@ import pytest
 from tests.playing import ASHA, BJORN, Room
 from tests.replay.evenings import NOON, Replay, exchanges, played
 from veneer_macros.dice.source import seeded_dice
+from veneer_macros.replay.record import RecordedReply, read_record
 from veneer_macros.replies import plain
 
 LIE = "#4 ann as Asha: Persuade [19] +5 = 24 vs Keeper's passive Insight 10: success"
@@ -173,3 +174,12 @@ def test_any_damage_to_a_reply_gets_a_verdict(seed):
         damaged = said.text[:place] + pick.choice(pieces) + said.text[place + pick.choice([0, 1, 3, 500]) :]
         assert replay.verdict_on(nick, text, damaged).kind in ("matches", "differs", "unknown")
         replay.play(nick, text, said.text, NOON)
+
+
+def test_numbers_that_leap_stand_for_few_lost_replies():
+    assert len(read_record("".join(f"#{1 + 150 * each} ann: so\n" for each in range(1000)), several=True)) == 151
+
+
+def test_a_head_that_never_ends_is_no_head():
+    text = "#1 " + "gm as Keeper " * 1000 + ": so"
+    assert RecordedReply(1, text).spans() == [("plain", text)]

@@ -8,6 +8,7 @@ from msgspec import Struct
 from veneer_macros.dice.expression import Modifier
 
 MOST_READINGS = 200
+MOST_DICE_READ = 6000  # in all readings of one term
 
 
 class ShownDie(Struct, frozen=True):
@@ -28,7 +29,8 @@ def draw_order(
     if len(modifiers) < 2 or not choices or fits(first):
         return first
     places = range(choices + 2)
-    others = islice(chain.from_iterable(combinations(places, size) for size in places[1:]), MOST_READINGS)
+    most = min(MOST_READINGS, MOST_DICE_READ // len(dice))
+    others = islice(chain.from_iterable(combinations(places, size) for size in places[1:]), most)
     return next(filter(fits, (_read(dice, modifiers, highest, each)[0] for each in others)), first)
 
 

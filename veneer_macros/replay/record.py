@@ -18,9 +18,9 @@ GAP = "[…]"
 _CONTINUED = re.compile(r"\n(?:… |(?=\[…\] [^#]))")
 _CUT_NOTICE = re.compile(r"(?m)^Shortened by [\d,]+ lines?\. .*")
 _NUMBER = re.compile(r"#([1-9]\d{0,14}) ")
-_HEAD = re.compile(r"(?:(#\d+) )?(“[^”]*”|.+?)(?: as (“[^”]*”|.+?))?: ")
-_MOST_REPLIES = 200
-_LONGEST = 4 * limits.SAID.maximum  # more than the bot ever says, with a network's additions
+_HEAD = re.compile(r"(?:(#\d+) )?(“[^”]{0,80}”|.{1,80}?)(?: as (“[^”]{0,80}”|.{1,80}?))?: ")
+_MOST_REPLIES = 200  # to one message
+LONGEST_RECORD = 4 * limits.SAID.maximum  # more than the bot ever says, with a network's additions
 
 
 class RecordedReply(Struct):
@@ -63,7 +63,7 @@ class RecordedReply(Struct):
 
 def read_record(recorded: str, several: bool) -> list[RecordedReply]:
     """Part the lines into replies. Unless the message had `several` commands, only a numbered reply has successors."""
-    text = clean(recorded[:_LONGEST])
+    text = clean(recorded[:LONGEST_RECORD])
     replies: list[RecordedReply] = []
     last = 0
     for line in _CONTINUED.sub(" ", _CUT_NOTICE.sub(f"… {GAP}", text)).split("\n") if "\n" in text else (text,):
@@ -71,7 +71,7 @@ def read_record(recorded: str, several: bool) -> list[RecordedReply]:
             replies[-1].text += f" {GAP}"
         number = int(found[1]) if (found := _NUMBER.match(line := line.removeprefix(f"{GAP} "))) else 0
         # A reply may quote earlier ones, as `!history` does.
-        if not replies or (last < number <= last + _MOST_REPLIES if last else number and several):
+        if not replies or (last < number <= last + _MOST_REPLIES - len(replies) if last else number and several):
             if last:
                 replies += [RecordedReply(lost, f"#{lost} {GAP}") for lost in range(last + 1, number)]
             replies.append(RecordedReply(number, line))

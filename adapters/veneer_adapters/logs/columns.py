@@ -9,8 +9,16 @@ _PROSE = r"""[\w"“„«‘'(*:>@-]"""
 _MAYBE_AN_INLINE_ROLL = re.compile(r"\[[^ -Z\\-~\w]")  # a colour code may stand between its brackets
 _COLOUR = r"(?:\x03\d\d(?!,)|)"  # mIRC logs each line's
 
-_STAMP_PART = re.compile(r"(?P<year>[0-9]{3,})|(?P<number>[0-9]+)|(?P<word>[^\W0-9]+)|(?P<space> +)|.")
-_ANY = {"year": "[0-9]{3,10}+", "number": "[0-9][0-9]?+", "word": r"[^\W0-9]{1,16}+", "space": "  ?+"}
+_STAMP_PART = re.compile(
+    r"(?P<year>[0-9]{3,})|(?P<minutes>(?<=:)[0-9]{2})|(?P<number>[0-9]+)|(?P<word>[^\W0-9]+)|(?P<space> +)|."
+)
+_ANY = {
+    "year": "[0-9]{3,10}+",
+    "minutes": "[0-9][0-9]",
+    "number": "[0-9][0-9]?+",
+    "word": r"[^\W0-9]{1,16}+",
+    "space": "  ?+",
+}
 
 
 @lru_cache(maxsize=256)

@@ -49,7 +49,7 @@ class ElementText:
         return found and cls(found["stamp"], clock)
 
     def read(self, number: int, text: str) -> Entry | None:
-        if not (found := self._own_stamp.match(text)):
+        if not (found := self._own_stamp.match(f"{text} ")):  # an empty line has lost its last space
             # Pasted into a message, or from another export: either way, nobody here is known to have said it.
             return Skipped(number, text) if _STAMPED.match(text) else None
         stamp, body = found["stamp"], text[found.end() :].replace("\t", " ").strip()

@@ -180,7 +180,8 @@ class WeeChatLog:
 
     def read(self, number: int, text: str) -> Entry | None:
         if not (found := _TABBED.match(text)):
-            return None
+            stamp, tab, _ = text.partition("\t")
+            return Skipped(number, text) if tab and self._own_stamp.fullmatch(stamp) else None
         if not self._own_stamp.fullmatch(found["stamp"]):
             return Skipped(number, text)
         prefix, body = (found["prefix"] or "").strip(), text[found.end() :].replace("\t", " ").strip()

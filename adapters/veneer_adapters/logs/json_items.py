@@ -22,7 +22,8 @@ def stream_items(blocks: Iterable[str], path: str) -> Iterator[Any]:
     """Yield the values at an ijson path, such as `messages.item`."""
     tokens, items = ijson.sendable_list(), ijson.sendable_list()
     # The checker goes first, since the builder's memory grows with the square of the depth.
-    checker, builder = ijson.basic_parse_coro(tokens), ijson.items_coro(items, path)
+    # Without `use_float`, a number of thousands of digits crashes the process; with it, one past 64 bits is an error.
+    checker, builder = ijson.basic_parse_coro(tokens, use_float=True), ijson.items_coro(items, path, use_float=True)
     depth, place = 0, (1, 0)
     for block in filter(None, blocks):
         text, error = _LONE_SURROGATE.sub(r"\\ufffd", block), None

@@ -10,6 +10,7 @@ from veneer_adapters.irc.rendering import CONTINUED
 from veneer_adapters.irc.shortening import GAP
 from veneer_adapters.logs.steps import Step
 from veneer_macros.messages import name_key
+from veneer_macros.replay.record import LONGEST_RECORD
 from veneer_macros.replies import name
 from veneer_macros.text import cache_short_texts
 
@@ -60,6 +61,7 @@ class ReplyReader:
         self._first_copy: RecordedReply | None = None  # of the latest, if that is a repeat
         self._suspects: list[RecordedReply] = []  # the latest, which are repeats if a numbered repeat follows
         self._highest = self._count = 0
+        self._length = 0  # of the latest
 
     def read(self, step: Step) -> list[RecordedReply]:
         """Return the replies that begin in one of the bot's messages, but for numbered ones that have come before."""
@@ -71,7 +73,7 @@ class ReplyReader:
             if head and (head["number"] or asker_key(head["asker"].strip("“”")) in self._askers):
                 if reply := self._begin(step, text, head["asker"].strip("“”"), int(head["number"] or 0)):
                     begun.append(reply)
-            elif _UNASKED.match(text):
+            elif _UNASKED.match(text) or self._length > LONGEST_RECORD:
                 self.latest = None
             elif self.latest:
                 self._continue(self.latest, step, text)
@@ -83,7 +85,7 @@ class ReplyReader:
         return bool(latest and not latest.number and number <= self._highest and _QUOTED.search(latest.paragraphs[-1]))
 
     def _begin(self, step: Step, text: str, asker: str, number: int) -> RecordedReply | None:
-        previous = self.latest
+        previous, self._length = self.latest, len(text)
         reply = self.latest = RecordedReply(asker_key(asker), asker, number, [text], [step])
         earlier, self._first_copy = self._numbered.get(number), None
         if earlier and _same_start(earlier.text, text):
@@ -113,6 +115,7 @@ class ReplyReader:
         else:
             reply.paragraphs.append(text)
         reply.steps.append(step)
+        self._length += len(text) + 1
         if (first := self._first_copy) and len(reply.text) > len(first.text):  # a crash cut the first copy short
             first.paragraphs = reply.paragraphs
             first.steps.append(step)

@@ -218,3 +218,17 @@ def test_an_export_from_a_pipe_has_its_later_deletions():
     deletion = {"type": "m.room.redaction", "sender": "@eve:example.org", "redacts": "$1"}
     log = json.dumps({"messages": [event("oops") | {"event_id": "$1"}, event("hi"), deletion]})
     assert veneer_run(log.encode())[0] == "<eve> hi\n"
+
+
+@pytest.mark.parametrize(
+    ("start", "damaged"),
+    [("2027-03-05 20:05:09\teve\t", "2027-03-05 20:05:09\teve so"), ("20:05 <eve> ", "20:5 <eve> so")],
+)
+def test_a_damaged_line_is_skipped_among_prose_too(start, damaged):
+    log = f"{start}hi\n{start}ho\n{damaged}\n{start}bye\n"
+    assert [[line.text for line in chat(log, each)] for each in ({"eve"}, ())] == [["hi", "ho", "bye"]] * 2
+
+
+def test_a_huge_number_in_an_export_is_refused():
+    with pytest.raises(SetupError, match="The JSON is broken at line 1"):
+        chat('[{"origin_server_ts": ' + "9" * 5000 + "}]")

@@ -11,12 +11,16 @@ import pytest
 from tests.adapters.logs.replaying import Replayed
 from tests.playing import dump
 from veneer_adapters.logs import replay
-from veneer_adapters.logs.lines import read_line
+from veneer_adapters.logs.lines import Line, read_line
+from veneer_adapters.logs.recorded import ReplyReader
 from veneer_adapters.logs.room import LocalRoom
+from veneer_adapters.logs.steps import Step
 from veneer_macros import files
 from veneer_macros.bot import Bot
 from veneer_macros.errors import SetupError
+from veneer_macros.messages import Member
 from veneer_macros.model.entities import Character
+from veneer_macros.replay.record import LONGEST_RECORD
 from veneer_macros.replies import plain
 
 PLAYED = Path(__file__).parents[3] / "examples" / "played.log"
@@ -169,3 +173,10 @@ def test_exports_that_overlap_apply_each_event_once(tmp_path):
         replayed = Replayed(json.dumps({"messages": part}), tmp_path / "a.db")
     assert [each.throws[0][1][0] for each in replayed.journal] == [2, 5]
     assert replayed.prose == [("hello", 0), ("again", 1)]
+
+
+def test_a_reply_that_never_ends_is_cut_off():
+    reader, bot = ReplyReader({"ann"}), Member("local:veneer", "veneer")
+    texts = ["#1 ann: 1d6 [1] = 1", *["… and so on"] * 10_000]
+    (reply,) = [each for text in texts for each in reader.read(Step(Line(1, "veneer", text), bot, "reply"))]
+    assert LONGEST_RECORD < len(reply.text) < LONGEST_RECORD + 20
