@@ -17,6 +17,7 @@ ALL = [
     "element",
     "irc_speed",
     "irc_start",
+    "stores",
     "stalls",
     "memory",
     "matrix",

@@ -1,5 +1,6 @@
 """Damage, deadlines and growth in the store."""
 
+import gc
 import json
 import os
 import shutil
@@ -88,6 +89,15 @@ def test_an_emptied_file_is_refused_and_a_new_one_is_not(tmp_path):
     Store(str(path)).close()
 
 
+@pytest.mark.parametrize("beside", ["-wal", ".format-0001"])
+def test_an_empty_file_is_refused_if_any_of_a_stores_side_files_is_there(tmp_path, beside):
+    (path := tmp_path / "store[1].db").touch()
+    (side := Path(f"{path}{beside}")).write_text("the last of the games")
+    with pytest.raises(StoreDamaged, match="empty file"):
+        Store(str(path))
+    assert side.read_text() == "the last of the games"
+
+
 def test_a_frozen_backend_times_out_and_its_lease_is_kept(request, monkeypatch):
     server = request.getfixturevalue("postgres")
     monkeypatch.setattr(postgres, "ANSWER_SECONDS", 1.5)
@@ -131,18 +141,45 @@ def test_a_note_from_before_an_erasure_is_not_written(database):
         assert store.recall("net", "guests") == "first"
 
 
-def test_the_cache_holds_no_more_memory_than_its_bound(monkeypatch):
+@pytest.mark.parametrize(
+    "commands",
+    [
+        [f"!macro m {{ say {'x' * 3000} }}", "!m"],
+        [f"!macro m {{ say 🎲{'x' * 1000} }}", "!m"],
+        [
+            "!game freeform",
+            "!new Asha",
+            "!set " + ", ".join(f'"{a}{b}x" 99' for a in "pqrs" for b in "bcdfghj"),
+            "!sheet",
+        ],
+        ["!new Asha", "!counter hp 900", "!adjust hp -1", "!check persuade"],
+    ],
+)
+def test_the_cache_fills_its_bound_with_real_memory_and_no_more(database, monkeypatch, commands):
     monkeypatch.setattr(cache, "MAX_BYTES", 100_000)
-    with closing(new_service(Store())) as service:
+    ann = Member("net:ann", "ann", operator=True)
+    with closing(new_service(Store(database))) as service:
         tracemalloc.start()
         try:
-            for number in range(100):
-                assert say(service, f"!macro m {{ say {'x' * 3000} }}", room=f"#{number}").outcome.ok
+            for number in range(40):
+                for text in commands:
+                    assert service.handle([chat_message("net", f"#{number}", ann, text)])[0].outcome.ok
+            gc.collect()
             held = tracemalloc.get_traced_memory()[0]
             service.store._cache = cache.Cache()
-            assert 0 < held - tracemalloc.get_traced_memory()[0] < 100_000
+            gc.collect()
+            assert 50_000 < held - tracemalloc.get_traced_memory()[0] < 100_000
         finally:
             tracemalloc.stop()
+
+
+def test_changing_a_sheet_again_and_again_does_not_grow_the_cache(database):
+    with closing(new_service(Store(database))) as service:
+        sizes = []
+        for text in ("!new Asha", "!counter hp 900", *["!adjust hp -1"] * 30):
+            assert say(service, text).outcome.ok
+            sizes.append(service.store._cache.size)
+        assert sizes[-1] == sizes[5]
 
 
 def test_the_first_formats_store_backup_and_game_file_are_migrated(database, tmp_path):

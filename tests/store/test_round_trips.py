@@ -69,12 +69,15 @@ def test_a_link_that_another_process_made_is_followed_for_one_round_trip_more(pr
 
 
 def test_a_kind_that_outgrows_its_copy_is_read_from_the_store(proxy):
-    notes = range(cache.MAX_COPIED_ROWS // 2 + 1)  # each has several rows in the index of names
+    players = range(cache.MAX_COPIED_ROWS // 2 + 1)  # each has several rows in the index of names
     with Bot(proxy.url) as bot:
-        bot.handle_batch([said(f"p{each}", f"!new Hero{each} Bold", "local") for each in notes])
+        bot.handle_batch([said(f"p{each}", f"!new Hero{each} Bold", "local") for each in players])
         with Bot(proxy.url) as other:
             for each in (bot, other):
-                assert each.handle("inn", "p7", f"!sheet Hero{notes[-1]}").results[0]["name"] == f"Hero{notes[-1]} Bold"
+                assert (
+                    each.handle("inn", "p7", f"!sheet Hero{players[-1]}").results[0]["name"]
+                    == f"Hero{players[-1]} Bold"
+                )
                 assert each.service.store._cache.latest("local inn").copied("heading") is None
 
 

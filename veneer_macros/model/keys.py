@@ -39,13 +39,15 @@ class DefinitionKey(NamedTuple):
 
 
 class HoldingKey(NamedTuple):
+    """It is stored as a `DefinitionKey` is."""
+
     bearer: str  # a character's id, or ROOM
     sort: str = ""
     name: str = ""
 
     @staticmethod
     def join(bearer: str, sort: str = "", name: str = "") -> str:
-        return f"{bearer}\t{sort}\t{name}" if sort else f"{bearer}\t"
+        return DefinitionKey.join(bearer, sort, name)
 
     @classmethod
     def parse(cls, key: str) -> "HoldingKey":

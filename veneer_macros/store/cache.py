@@ -13,7 +13,7 @@ from veneer_macros.model.entities import Entity
 Copy = dict[str, dict[str, str] | None]
 """A session's stored entities, as bodies by kind and key. None stands for a kind that is too large to copy."""
 
-MAX_BYTES = 48_000_000
+MAX_BYTES = 72_000_000  # about 11,000 rooms of two players
 MAX_SESSION_BYTES = 16_000_000
 MAX_COPIED_ROWS = 2000  # of a kind
 MAX_COPIED_BYTES = 400_000
@@ -26,9 +26,9 @@ def size_of(value: Any) -> int:
     """The bytes that a value and its parts take. A part that others may share is counted too, so this errs high."""
     if not value and type(value) is not dict and type(value) is not list:
         return 0
-    size = getsizeof(value)
     if type(value) is str:
-        return size
+        return 0 if len(value) == 1 and value.isascii() else getsizeof(value)  # Python keeps one of each letter
+    size = getsizeof(value)
     if isinstance(value, Struct):
         value = astuple(value)
     elif isinstance(value, dict):
@@ -53,14 +53,14 @@ class Cached(Struct):
 
     def add(self, key: Key, entity: Entity | None) -> None:
         self.known[key] = entity
-        self.size += _KEY_BYTES + getsizeof(key[1]) + size_of(entity)
+        self.size += _KEY_BYTES + size_of(key[1]) + size_of(entity)
 
     def settle(self, key: Key, before: Entity | None) -> None:
         """Count an entity that has been written over `before`. A new one goes, as most are never read again."""
         after = self.known[key]
         if before is None or after is None:
             del self.known[key]
-            self.size -= _KEY_BYTES + getsizeof(key[1]) + size_of(before)
+            self.size -= _KEY_BYTES + size_of(key[1]) + size_of(before)
         else:
             for old, new in zip(astuple(before), astuple(after), strict=True):
                 if old is not new:

@@ -27,7 +27,8 @@ _CLIENT = {
     "tcp_user_timeout": 10_000,
     "application_name": "veneer",
 }
-_SERVER = "SET synchronous_commit = on; SET client_encoding = 'UTF8'"
+# The planner cannot see how few rows a JSON value holds, and might spend far longer compiling than running.
+_SERVER = "SET synchronous_commit = on; SET client_encoding = 'UTF8'; SET jit = off"
 _WHILE_SERVING = "SET idle_session_timeout = '10s'; SET idle_in_transaction_session_timeout = '10s'"
 # SQLSTATEs that blame the server, the connection or our rights, not what was being stored.
 _OUTAGES = ("08", "25006", "25P03", "28", "3D", "3F", "42501", "53", "55", "57", "58")

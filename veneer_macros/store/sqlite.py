@@ -1,5 +1,6 @@
 """SQLite, set up so that a commit survives a power cut. One writer at a time, so sessions need no locks."""
 
+import glob
 import os
 import sqlite3
 from contextlib import closing, suppress
@@ -47,6 +48,21 @@ def copy_database(source: Path, target: Path) -> None:
         raise SetupError(f"Cannot copy {source} to {target}: {error}. Check the disk's free space.") from None
 
 
+def _locks_folder(path: Path) -> Path:
+    return Path(f"{path.resolve()}-locks")
+
+
+def _require_new(path: Path) -> None:
+    """Refuse an empty file that was once a store, which SQLite would start anew. Only the files beside it can tell."""
+    real = path.resolve()
+    copies = real.parent.glob(f"{glob.escape(real.name)}.format-*")
+    if _locks_folder(path).exists() or Path(f"{real}-wal").exists() or any(copies):
+        raise StoreDamaged(
+            f"The store {path} is an empty file, so any games in it are gone. "
+            "Delete it, and then run veneer restore with a backup, or start again for a new store."
+        )
+
+
 class Sqlite:
     remote = False
 
@@ -56,25 +72,17 @@ class Sqlite:
         self.place = "The scratch store" if path is None else str(path)
         if path is not None:
             create_privately(path)
-            # SQLite would start an emptied file anew. One that was made empty, for a new store, has no locks yet.
-            if path.is_file() and path.stat().st_size <= 1 and self._locks_folder.exists():
-                raise StoreDamaged(
-                    f"The store {path} is an empty file, so any games in it are gone. "
-                    "Delete it, and then run veneer restore with a backup, or start again for a new store."
-                )
+            if path.is_file() and path.stat().st_size <= 1:
+                _require_new(path)
         self.sql = SqliteRunner(self.name_failure)
         self.engine = create_engine("sqlite://", creator=self._open, poolclass=StaticPool, hide_parameters=True)
-
-    @property
-    def _locks_folder(self) -> Path:
-        return Path(f"{self._path and self._path.resolve()}-locks")
 
     def take_lease(self, connection: Connection, name: str, shared: bool) -> bool:
         import portalocker
 
         if self._path is None or name in self._leases:
             return True
-        folder = self._locks_folder
+        folder = _locks_folder(self._path)
         try:
             folder.mkdir(mode=0o700, exist_ok=True)
             file = (folder / quote(name, safe="")).open("a+b")
@@ -118,7 +126,7 @@ class Sqlite:
             with connection.begin():
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             with suppress(OSError):  # taking a lease names the cause
-                self._locks_folder.mkdir(mode=0o700, exist_ok=True)
+                _locks_folder(self._path).mkdir(mode=0o700, exist_ok=True)
 
     def compact(self, connection: Connection) -> None:
         with connection.begin():
