@@ -1,13 +1,17 @@
 """The ways to reach the bot. Each has `say` for the players `gm` and `bob`, and `hear`, which waits for more text."""
 
+import asyncio
 import os
 import select
 import subprocess
 import sys
 
+import nio
+
 from tests.benchmarks import irc_bots, irc_driver
 from tests.servers import bot as served
 from tests.servers.matrix import PASSWORD, Synapse, account_config
+from tests.servers.matrix_adapter import EncryptingPlayer
 from tests.servers.waiting import eventually
 from veneer_adapters.logs.lines import Line
 from veneer_adapters.logs.room import LocalRoom
@@ -90,20 +94,25 @@ class Matrix:
         self._room = gm.create_room(veneer, bob)
         bob.join(self._room)
         eventually(lambda: gm.membership(self._room, veneer) == "join")
-        self._since = gm.call("GET", "sync")["next_batch"]
+        self._run, self._heard = stack.enter_context(asyncio.Runner()).run, []
+        self._reader = EncryptingPlayer(gm)  # private replies are encrypted
+        self._reader.add_event_callback(lambda _room, event: self._heard.append(event), nio.RoomMessage)
+        stack.callback(lambda: self._run(self._reader.close()))
+        self._run(self._reader.keys_upload())
+        self._run(self._reader.sync())
 
     def say(self, nick, text):
         self._users[nick == "bob"].say(self._room, text)
 
     def hear(self):
         gm, _, veneer = self._users
-        synced = gm.call("GET", "sync", since=self._since, timeout=TIMEOUT_SECONDS * 1000, set_presence="offline")
-        assert synced["next_batch"] != self._since, "no answer"
-        self._since, rooms = synced["next_batch"], synced.get("rooms", {})
-        for room in rooms.get("invite", ()):
+        since = self._reader.next_batch
+        self._heard.clear()
+        synced = self._run(self._reader.sync(TIMEOUT_SECONDS * 1000, set_presence="offline"))
+        assert synced.next_batch != since, "no answer"
+        for room in synced.rooms.invite:
             gm.join(room)
-        events = (event for room in rooms.get("join", {}).values() for event in room["timeline"]["events"])
-        return "\n".join(each["content"].get("body", "") for each in events if each["sender"] == veneer.id)
+        return "\n".join(each.body for each in self._heard if each.sender == veneer.id)
 
 
 DRIVERS = {"bot": InProcess, "terminal": Terminal, "irc": Irc, "matrix": Matrix}

@@ -36,7 +36,7 @@ class Example(NamedTuple):
     before: tuple[tuple[str, str], ...] = ()  # who must have typed what
 
 
-ROLL = Example(DEFAULT, "roll 1d20+5")
+ROLLS = [Example(DEFAULT, f"roll 1d20+{bonus}") for bonus in range(1, 10)]
 PREPARED = test_manual.PREPARED | {
     "undo": [("gm", "!set lore 1")],
     "log": [("gm", "!log stop")],
@@ -62,7 +62,9 @@ def examples():
                 foes = [f"!npc {foe}" for foe in ("Ogre", "Wolf", "Ghoul", "Bandit") if foe in text]
                 lines = [*foes, *test_bundled.PREPARED.get(key, {}).get(command.name, ())]
                 found.append(Example(key, text, tuple(("gm", line) for line in lines)))
-    return [ROLL, *found, *OTHERS]
+    for place, roll in enumerate(ROLLS):  # spread out, so that they meet the same noise as the rest
+        found.insert(place * len(found) // len(ROLLS), roll)
+    return found + OTHERS
 
 
 def small_room():
@@ -114,7 +116,7 @@ class Stage:
         self._furnish(small_room())
 
     def enlarge(self):
-        self.set_for(ROLL)
+        self.set_for(ROLLS[0])
         self._furnish(large_room())
         rolls = ("!check persuade vs insight @bob adv", "!roll 4d6kh3 # проверка", "!roll 1d20+5 vs 15")
         self._furnish((f"p{number % 40}", rolls[number % 3]) for number in range(self._kept, ENTRIES))

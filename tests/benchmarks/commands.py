@@ -15,10 +15,10 @@ from pathlib import Path
 from statistics import median
 
 from tests.benchmarks.command_drivers import DRIVERS, InProcess
-from tests.benchmarks.command_rooms import DEFAULT, ROLL, Stage, examples
+from tests.benchmarks.command_rooms import DEFAULT, ROLLS, Stage, examples
 
 SHOWN = 5
-RETIMED = 10  # the slowest, and `!roll`, are timed twice more, so that one hiccup does not head the list
+RETIMED = 10  # the slowest are timed twice more, so that one hiccup does not head the list
 _marks = count(10**9)
 
 
@@ -58,13 +58,13 @@ def best_times(driver, stage, openings):
     timed = [each for each in examples() if driver.takes_files or not each.text.startswith("export")]
     best = defaultdict(lambda: float("inf"))
     for round_number in range(driver.rounds + 2):
-        for each in timed if round_number < driver.rounds else [ROLL, *sorted(best, key=best.get)[-RETIMED:]]:
+        for each in timed if round_number < driver.rounds else sorted(best, key=best.get)[-RETIMED:]:
             best[each] = min(best[each], seconds(driver, stage, each, openings))
     return best
 
 
 def report(title, best, shown):
-    roll = best.pop(ROLL)
+    roll = median(map(best.pop, ROLLS))
     middle = median(best.values()) / roll
     print(f"{title}: the median of {len(best)} examples is {middle:.1f} times !roll ({roll * 1e3:.2f} ms)")
     for each in sorted(best, key=best.get, reverse=True)[:shown]:
