@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from veneer_adapters.logs.lines import ACTION_LINE, MESSAGE_LINE
+from veneer_adapters.logs.lines import ACTED, ACTION_LINE, MESSAGE_LINE
 
 
 class Layout(Enum):
@@ -28,7 +28,6 @@ class Event(Enum):
     OTHER = auto()
 
 
-_ACTED = r"(?P<nick>\S{1,255}+)(?P<text>(?:\s.*)?)"
 _HOST = r"!(?:[^\s@<>]{1,80}+)@[^\s<>\]]{1,255}+"
 _DATE = r"(?P<date>.{6,80})"
 
@@ -40,7 +39,7 @@ _LAYOUTS = (
     (Layout.MESSAGE, "dircproxy", rf"<(?P<nick>[^\s<>!]{{1,255}}+){_HOST}> ?(?P<text>(?P<sign>[+-]?).*)"),
     (Layout.MESSAGE, "all", MESSAGE_LINE.pattern),
     (Layout.STARRED, "most", ACTION_LINE.pattern),
-    (Layout.ACTION, "Quassel", rf"-\*-\s++{_ACTED}"),
+    (Layout.ACTION, "Quassel", rf"-\*-\s++{ACTED}"),
     (Layout.ACTION, "dircproxy", rf"\[(?P<nick>[^\s!]{{1,255}}+){_HOST}\] [+-]?ACTION(?P<text>(?:\s.*)?)"),
     (Layout.EVENT, "dircproxy, as the server", r"-(?:dircproxy|[\w-]{1,63}+\.[\w.-]{1,255})-\s++(?P<text>.*)"),
     (Layout.EVENT, "IRCCloud", r"[→←⇐]\s++(?P<text>.*)"),
@@ -52,7 +51,7 @@ _LAYOUTS = (
 )
 # Prose can start like these, so they count only after a stamp in square brackets, as their clients write it.
 _LAYOUTS_AFTER_BRACKETS = (
-    (Layout.ACTION, "IRCCloud, eggdrop", rf"(?:—|Action:)\s++{_ACTED}"),
+    (Layout.ACTION, "IRCCloud, eggdrop", rf"(?:—|Action:)\s++{ACTED}"),
     (Layout.ACTION, "Textual", r"•\s++(?P<nick>\S{1,255}?):?(?P<text>\s.*|\Z)"),
     (Layout.EVENT, "Konversation", r"(?:Join|Part|Quit|Nick|Kick|Mode|Topic|Created|Notify)(?:\t|  )\s*+(?P<text>.*)"),
     (Layout.UNMARKED, "Konversation, without its tab", r"(?:Join|Part|Quit|Nick|Kick) (?!change: )(?P<text>.*)"),

@@ -12,7 +12,8 @@ from veneer_macros.text import clean
 BOT = "veneer"
 MODE_SIGNS = "~&@%+!"
 MESSAGE_LINE = re.compile(r"<(?P<nick> ?[^<>\s][^<>]{0,255})>(?P<text>.*)")
-ACTION_LINE = re.compile(r"\*\s++(?P<nick>\S{1,255}+)(?P<text>(?:\s.*)?)")
+ACTED = r"(?P<nick>\S{1,255}+)(?P<text>(?:\s.*)?)"
+ACTION_LINE = re.compile(rf"\*\s++{ACTED}")
 # irssi's own codes. `clean` drops those of IRC, and the terminal's, which WeeChat can log.
 _COLOUR = re.compile(r"\x04(?![0-9a-fA-F]{6})(?:[`a-i]|[/-?]{2})")
 

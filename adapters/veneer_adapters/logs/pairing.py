@@ -11,7 +11,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from veneer_adapters.logs.lines import Line
-from veneer_adapters.logs.recorded import RecordedReply, ReplyReader, asker_key
+from veneer_adapters.logs.recorded import LoggedReply, ReplyReader, asker_key
 from veneer_adapters.logs.room import LocalRoom
 from veneer_adapters.logs.steps import Step
 from veneer_adapters.logs.trials import Fit, Trials
@@ -26,7 +26,7 @@ LONG_LINE = 150  # characters; the bot breaks no line that is shorter
 class _Reading(NamedTuple):
     fit: Fit
     command: Step
-    replies: Sequence[RecordedReply]
+    replies: Sequence[LoggedReply]
     text: str
 
 
@@ -36,8 +36,8 @@ class Pairing:
         self._room, self._trials = room, trials
         self._commands: dict[str, list[Step]] = defaultdict(list)  # that wait, by asker
         self._reader = ReplyReader(self._commands)
-        self._replies: list[RecordedReply] = []
-        self._replies_to: dict[str, deque[RecordedReply]] = {}
+        self._replies: list[LoggedReply] = []
+        self._replies_to: dict[str, deque[LoggedReply]] = {}
 
     def add(self, step: Step) -> None:
         if step.kind == "command":
@@ -89,7 +89,7 @@ class Pairing:
             each.waiting = False
         return sorted(given_up, key=lambda each: each.line.number)
 
-    def _read(self, reply: RecordedReply, place: int) -> _Reading | None:
+    def _read(self, reply: LoggedReply, place: int) -> _Reading | None:
         """Find the command that a reply answers, and all of that answer."""
         waiting = self._commands.get(reply.asker, [])
         if not (count := _count_before(waiting, reply.line)):
@@ -115,7 +115,7 @@ class Pairing:
             return best._replace(command=same[skipped])
         return best
 
-    def _best_reading(self, commands: list[Step], run: list[RecordedReply]) -> _Reading | None:
+    def _best_reading(self, commands: list[Step], run: list[LoggedReply]) -> _Reading | None:
         fresh = [each for each in commands if not each.passed_over]
         passed = [each for each in commands if each.passed_over]
         best = None
@@ -160,7 +160,7 @@ class Pairing:
         self._trials.settle_sender(command, reading.text, bool(reading.replies[0].number))
         return command
 
-    def _without_command(self, reply: RecordedReply) -> Step:
+    def _without_command(self, reply: LoggedReply) -> Step:
         """A step for a reply to what was typed in private, in a linked room, or before the log begins."""
         source = reply.steps[0]
         line, sender = Line(reply.line, reply.name, "", at=source.line.at), self._room.called(reply.name, reply.line)
@@ -170,7 +170,7 @@ class Pairing:
         )
 
 
-def _extents(run: list[RecordedReply]) -> Iterator[tuple[list[RecordedReply], str, bool]]:
+def _extents(run: list[LoggedReply]) -> Iterator[tuple[list[LoggedReply], str, bool]]:
     """Yield what may be one message's answer: its replies, its text, and whether that is all of their text."""
     for count in range(1, len(run) + 1):
         yield run[:count], "\n".join(each.text for each in run[:count]), True

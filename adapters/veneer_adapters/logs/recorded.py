@@ -26,7 +26,9 @@ _QUOTED = re.compile(r"(?:^|: )#\d+ ")
 _UNASKED = re.compile(r"Reminder for |I gave up on |To keep up, I skipped ")
 
 
-class RecordedReply(Struct, eq=False):
+class LoggedReply(Struct, eq=False):
+    """A reply as it stands in the log, until it is paired with its command."""
+
     asker: str  # as `asker_key` gives it
     name: str  # the asker's, as written
     number: int  # 0 if it has none
@@ -54,16 +56,16 @@ def asker_key(nick: str) -> str:
 class ReplyReader:
     def __init__(self, askers: Container[str]) -> None:
         """Only the keys in `askers` can head a reply without a number: a line of a sheet has the same shape."""
-        self.latest: RecordedReply | None = None  # which later lines may continue
+        self.latest: LoggedReply | None = None  # which later lines may continue
         self._askers = askers
-        self._numbered: dict[int, RecordedReply] = {}
+        self._numbered: dict[int, LoggedReply] = {}
         self._unnumbered: deque[str] = deque(maxlen=UNNUMBERED_KEPT)
-        self._first_copy: RecordedReply | None = None  # of the latest, if that is a repeat
-        self._suspects: list[RecordedReply] = []  # the latest, which are repeats if a numbered repeat follows
+        self._first_copy: LoggedReply | None = None  # of the latest, if that is a repeat
+        self._suspects: list[LoggedReply] = []  # the latest, which are repeats if a numbered repeat follows
         self._highest = self._count = 0
         self._length = 0  # of the latest
 
-    def read(self, step: Step) -> list[RecordedReply]:
+    def read(self, step: Step) -> list[LoggedReply]:
         """Return the replies that begin in one of the bot's messages, but for numbered ones that have come before."""
         begun = []
         for text in filter(None, map(str.strip, step.line.text.split("\n"))):
@@ -84,9 +86,9 @@ class ReplyReader:
         latest = self.latest
         return bool(latest and not latest.number and number <= self._highest and _QUOTED.search(latest.paragraphs[-1]))
 
-    def _begin(self, step: Step, text: str, asker: str, number: int) -> RecordedReply | None:
+    def _begin(self, step: Step, text: str, asker: str, number: int) -> LoggedReply | None:
         previous, self._length = self.latest, len(text)
-        reply = self.latest = RecordedReply(asker_key(asker), asker, number, [text], [step])
+        reply = self.latest = LoggedReply(asker_key(asker), asker, number, [text], [step])
         earlier, self._first_copy = self._numbered.get(number), None
         if earlier and _same_start(earlier.text, text):
             self._first_copy = earlier
@@ -109,7 +111,7 @@ class ReplyReader:
         self._suspects = [*self._suspects[-UNNUMBERED_KEPT:], reply] if reply.may_be_a_repeat else []
         return reply
 
-    def _continue(self, reply: RecordedReply, step: Step, text: str) -> None:
+    def _continue(self, reply: LoggedReply, step: Step, text: str) -> None:
         if text.startswith(CONTINUED):
             reply.paragraphs[-1] += f"\n{text}"
         else:
