@@ -46,9 +46,8 @@ class Replayer(Struct):
     numbering: journal.Numbering
 
     def run(self, operator: bool) -> Run:
-        """Run the message from the start, dropping any earlier run."""
+        """Run the message on drafts that hold no earlier run."""
         session, message, numbered = self.session, self.message, self.numbering.replies
-        self.start_again()
         dice = RecordedDice({key: each.text for key, each in numbered.items()}, lambda: session.last_number + 1)
         sender = message.sender if operator == message.sender.operator else replace(message.sender, operator=operator)
         tried = replace(message, sender=sender, dice=dice)
@@ -74,12 +73,16 @@ class Replayer(Struct):
     def best_run(self) -> Run:
         """Run with the sender's rights, or with an operator's given or taken away if that comes closer."""
         operator = self.message.sender.operator
+        self.numbering.prepare(self.session, self.now)
         first = self.run(operator)
         if first.comparison is SAME and first.in_step:
             return first
+        self.start_again()
         other = self.run(not operator)
-        closer = (other.in_step, other.comparison.share) > (first.in_step, first.comparison.share)
-        return other if closer else self.run(operator)
+        if (other.in_step, other.comparison.share) > (first.in_step, first.comparison.share):
+            return other
+        self.start_again()
+        return self.run(operator)
 
     def judge(self, run: Run) -> Verdict:
         likeness, session = run.comparison.likeness, self.session

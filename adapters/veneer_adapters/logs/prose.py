@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import accumulate, takewhile
+from typing import cast
 
 from veneer_adapters.logs.lines import Prose
 from veneer_adapters.logs.room import LocalRoom
@@ -66,10 +67,10 @@ class ProseCollector:
             yield from (step,) if fits and not (self._was_run_before or self._room.newcomers) else step.line_by_line()
 
     def _run(self, prose: Prose, senders: Sequence[Member]) -> ChatRun:
-        times, now = [], self._now
-        for at in prose.times:
-            times.append(now := at or now)
-        self._now = now
+        times = cast("list[float]", prose.times)
+        if not all(times):  # a line without a time has the last that was given
+            times = list(accumulate(times, lambda now, at: at or now, initial=self._now))[1:]
+        self._now = times[-1]
         authors, names = [each.identity for each in senders], [each.name for each in senders]
         return ChatRun(self._after, authors, names, prose.text, times, [each.action for each in prose.speakers])
 

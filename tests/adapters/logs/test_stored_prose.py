@@ -6,6 +6,10 @@ import pytest
 
 from tests.adapters.logs.replaying import Replayed
 from tests.playing import Room
+from veneer_adapters.logs.lines import Names
+from veneer_adapters.logs.output import print_nothing
+from veneer_adapters.logs.replay import Replay
+from veneer_macros.bot import Bot
 from veneer_macros.errors import SetupError
 from veneer_macros.model import chat_lines
 from veneer_macros.model.entities import ChatLine, ChatRun
@@ -50,3 +54,15 @@ def test_runs_and_single_lines_are_read_edited_and_erased_together(texts):
 
     with closing((room := Room()).service):
         assert room.read(check) == {}
+
+
+@pytest.mark.parametrize(
+    ("stamps", "seconds"),
+    [(["23:59:58", "23:59:59", "00:00:01", "00:00:01"], [0, 1, 3, 3]), (["20:00", "", "", ""], [0] * 4)],
+)
+def test_prose_has_its_own_time_or_else_the_last(stamps, seconds):
+    story = []
+    with Bot() as bot:
+        log = "".join(f"{stamp} <ann> so\n".lstrip() for stamp in stamps)
+        Replay(bot, "log", Names(), print_nothing, story=story).run([log])
+    assert [line.at - story[0].at for line in story] == seconds
