@@ -195,6 +195,23 @@ def test_a_stop_in_an_outage_keeps_the_commands_for_the_next_start(inspircd, bot
     assert len(dump(str(database if "/" in str(database) else running.folder / database))["journal"]) == 7
 
 
+@pytest.mark.parametrize("failing", ["lost"], indirect=True)
+def test_a_stop_in_an_outage_keeps_commands_that_join_a_stored_queue(ngircd, bot, failing):
+    (database, fail, mend), ann = failing, ngircd.client("ann").join("#tavern")
+    running = bot(irc_play.config(ngircd.url, pace=1) + LIMIT_LIFTED, database=database)
+    ann.await_join("veneer")
+    ann.send(*[f"PRIVMSG #tavern :!roll d6 # n{number}n" for number in range(12)])
+    irc_play.hear(ann, "n4n")
+    fail(running)
+    ann.send(*[f"PRIVMSG #tavern :!roll d6 # n{number}n" for number in range(12, 15)])
+    eventually(lambda: "Cannot use the store" in running.log())
+    assert running.stop() == 0
+    mend(running)
+    running.start()
+    irc_play.hear(ann, "n14n")
+    assert {*map(int, re.findall(r"n(\d+)n", irc_play.all_replies(ann, "#tavern")))} == {*range(15)}
+
+
 def numbers_through(player, last):
     found = numbers(player, 1)
     while found[-1] < last:

@@ -33,7 +33,7 @@ class Stopping:
         self._rooms_told = False
 
     async def before_networks_close(self) -> None:
-        if not await self._run_backlog():
+        if not await self._run_backlog() or self._server.outage.active:  # with no backlog, that proves nothing
             self._server.notes.spooling = True
             if not self._save() and self._server.backlog:
                 self._rooms_told = True
