@@ -30,6 +30,7 @@ REPEATED = (
     "(1d20+5, 1d12+2)kh1",
     "1d20+5>=15",
 )
+FEW_SHAPES = ("({0}d{1}+{2})*{0}", "(({0}d{1}+{2})*2)-({0}d4)", "({0}d{1}kh1+{2})/2", "{0}d{1}+{2}")
 
 
 def dice(pick):
@@ -57,11 +58,15 @@ def expression(pick, parentheses, space):
     return text
 
 
-def fresh(parentheses, space):
+def of_few_shapes(pick):
+    return pick.choice(FEW_SHAPES).format(pick.randint(1, 6), pick.randint(2, 100), pick.randint(1, 30))
+
+
+def fresh(make):
     """Both libraries cache what they parse, so no expression comes twice."""
-    pick, found = random.Random(f"{parentheses}{space}"), {}
+    pick, found = random.Random(1), {}
     while len(found) < ROUNDS * COUNT:
-        found[expression(pick, parentheses, space)] = None
+        found[make(pick)] = None
     texts = pick.sample(list(found), len(found))
     return [texts[number::ROUNDS] for number in range(ROUNDS)]
 
@@ -83,10 +88,13 @@ def compare(title, goal, kinds):
 
 def main():
     shapes = {
-        f"{pairs} pairs of parentheses {'with' if space else 'without'} spaces": fresh(pairs, space)
+        f"{pairs} pairs of parentheses {'with' if space else 'without'} spaces": fresh(
+            partial(expression, parentheses=pairs, space=space)
+        )
         for pairs in (0, 1, 2, 5)
         for space in ("", " ")
     }
+    shapes["a few shapes with other numbers"] = fresh(of_few_shapes)
     compare("Speed beside d20, fresh expressions", "2.5 or more", shapes)
     compare(
         "Speed beside d20, a repeated expression", "5 or more", {each: [[each] * COUNT] * ROUNDS for each in REPEATED}

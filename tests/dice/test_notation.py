@@ -220,3 +220,16 @@ def test_a_tilde_in_a_label_drops_nothing():
 
 def test_an_abridged_roll_keeps_its_first_terms():
     assert plain(abridged(roll("d1+d1+d1+d1").spans(), 25)) == "1d1 [1] + 1d1 [1] + …"
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "{0}x 4d{0}kh{0}[a{0}]+(d{0},{0})kl{0}[b{0}]*{0}[c{0}] vs {0}",
+        "({0})d{0}mi{0}[{0}] + $a{0} + count($b{0} > {0})-$c{0}!",
+    ],
+)
+def test_rolls_that_share_a_shape_keep_their_own_digits(shape):
+    trees = [repr(parse_roll(shape.format(digit))) for digit in "78978"]
+    assert trees == [trees[0].replace("7", digit) for digit in "78978"]
+    assert "1" not in trees[2].replace("count=1", "")

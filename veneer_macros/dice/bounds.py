@@ -123,12 +123,13 @@ def _quotients(divide: Callable[[int, int], int], low: int, high: int, least: in
 def _group_bounds(group: Group) -> Bounds:
     if len(group.items) == 1 and not (group.function or group.modifiers):
         found = _bounds(group.items[0])
-        limits.NUMBER.check(max(found[0], -found[1]))
+        if found[0] > _LARGEST or found[1] < _SMALLEST:
+            raise limits.NUMBER.refusal()
         return found
     if group.function in ROUNDINGS:
         (low, high, drawn), (least, most, more) = map(_bounds, group.items)
         return *_quotients(ROUNDINGS[group.function], low, high, least, most), drawn + more
-    lows, highs, dice = map(sorted, zip(*[_bounds(item) for item in group.items], strict=True))
+    lows, highs, dice = map(sorted, zip(*map(_bounds, group.items), strict=True))
     if group.function == "abs":
         return max(lows[0], -highs[0], 0), max(highs[0], -lows[0]), dice[0]
     if group.function:

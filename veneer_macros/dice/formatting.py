@@ -75,6 +75,7 @@ def _list_text(plan: ListPlan, rolled: Rolled, room: int) -> tuple[str, int]:
 
 
 def _dropped_size(rolled: Rolled) -> int:
+    """The room that a dropped item takes."""
     expression = rolled.plan.expression
     if type(expression) is Dice:
         return max(len(rolled.dice), len(rolled.parts), 1)

@@ -6,6 +6,7 @@ from veneer_macros import limits
 from veneer_macros.budget import COMMAND
 from veneer_macros.dice.expression import (
     COMPARISONS,
+    OPERATIONS,
     Chain,
     Count,
     Expression,
@@ -14,9 +15,7 @@ from veneer_macros.dice.expression import (
     Negative,
     Number,
     Variable,
-    division_by_zero,
 )
-from veneer_macros.dice.rolling import OPERATIONS
 from veneer_macros.errors import Refusal
 from veneer_macros.macros.evaluator import UNNAMED, Evaluator, nothing_to_beat
 from veneer_macros.macros.values import Formula, Results, Several, Value
@@ -121,10 +120,7 @@ def _chain(items: Sequence[Expression], operators: str, with_dice: GetNumber) ->
             value = scope.values.get(name, literal)
             if type(value) is not int and (value := get(scope)) is None:
                 return with_dice(scope)
-            try:
-                total = apply(total, value)
-            except ZeroDivisionError:
-                raise division_by_zero() from None
+            total = apply(total, value)
             if total > _LARGEST or total < _SMALLEST:
                 raise limits.NUMBER.refusal()
         return total

@@ -8,6 +8,7 @@ from parsimonious.exceptions import ParseError
 from parsimonious.grammar import Grammar
 
 from veneer_macros import limits
+from veneer_macros.text import LONGEST_CACHED
 
 Node = Any
 """A parsimonious node. Its stubs do not know that a regex node has a `match`."""
@@ -30,6 +31,7 @@ _MODIFIER = (
     rf"| *+(?:(?:ro|rr) *{_PICK} *-?\d+|cs *{_PICK} *-?\d+(?:f{_PICK}-?\d+)?|r{_PICK}\d+|m(?:in?|ax?)\d+)"
     rf"|e{_PICK}\d+|!(?:!|p(?![hl]))?(?:{_PICK}\d+)?"
 )
+_TIGHT = rf"(?:[+*/×÷]|{MINUS})"  # an operator with no spaces
 _SIGN = rf"(?:\+|{MINUS}) *"
 _LABEL = r"(?: *\[(?P<label>[^\[\]\n]*)\])?"
 # Looking ahead spares trying each kind. The bound is far past the limit: matching takes the square of their number.
@@ -54,7 +56,8 @@ FRAGMENTS = {
     "COMPARISON": r"[<>=!]=|[<>=≥≤≠]",
     "MODIFIER": _MODIFIER,
     "MODIFIERS": _MODIFIERS,
-    "OPERATOR": rf"\s*+(?:[+*/×÷]|{MINUS})\s*+",
+    "TIGHT": _TIGHT,
+    "OPERATOR": rf"\s*+{_TIGHT}\s*+",
     "OPENING": rf"(?i:(?P<function>{FUNCTION}) *)?\(\s*",
     "LABEL": _LABEL,
     "TERM": re.sub(r"\(\?P<\w+>", "(?:", TERM),  # groups slow the parser down
@@ -63,6 +66,9 @@ FRAGMENTS = {
 _source = Path(__file__).with_name("grammar.peg").read_text(encoding="utf-8")
 RULES = Grammar(re.sub(r"<<([A-Z_]+)>>", lambda found: FRAGMENTS.get(found[1], ""), _source))
 _BRACKETS = re.compile(r"\[[^\[\]\n]*\]|[(){}]")  # a label's brackets are text
+_DIGITS_ALIKE = re.sub("[0-9]", "1", bytes(range(128)).decode())  # a table with gaps translates slowly
+SHAPES_CACHED = 512
+_shapes: dict[str, Node | None] = {}
 
 
 def match(rule: str, text: str, start: int = 0, nests: bool = True) -> Node | None:
@@ -78,3 +84,15 @@ def match(rule: str, text: str, start: int = 0, nests: bool = True) -> Node | No
         return None
     except RecursionError:
         raise limits.NESTING.refusal() from None
+
+
+def match_shape(text: str) -> Node | None:
+    """Match a sum as if each digit were a 1, so that `2d6+3` can use the tree of `1d8+2`."""
+    shape = text.translate(_DIGITS_ALIKE)
+    if (node := _shapes.get(shape)) is None:
+        node = match("sum", shape)
+        if len(shape) <= LONGEST_CACHED:
+            if len(_shapes) >= SHAPES_CACHED:
+                _shapes.clear()
+            _shapes[shape] = node if shape in _shapes else None  # a tree is large, so it is kept from its second use
+    return node

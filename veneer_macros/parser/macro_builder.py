@@ -14,7 +14,7 @@ from veneer_macros.parser.decks import read_cards
 from veneer_macros.parser.diagnostics import SourceError, errors_at
 from veneer_macros.parser.grammar import Node, match
 from veneer_macros.parser.lookup_tables import is_lookup, read_lookup
-from veneer_macros.parser.notation import build_variable
+from veneer_macros.parser.paths import read_variable
 from veneer_macros.parser.random_tables import read_numbering
 from veneer_macros.parser.table_labels import Entry
 from veneer_macros.parser.value_builder import ValueBuilder
@@ -155,7 +155,7 @@ class Builder(ValueBuilder):
             case "each":
                 head, among, body = node.children
                 self.require_known(among.text, among.start)
-                return tree.Each(self._name(head), build_variable(among), self._block(body))
+                return tree.Each(self._name(head), read_variable(among.text), self._block(body))
         raise diagnostics.unreadable(node.text, self._known)
 
     def _step_or_statement(self, node: Node) -> tree.Statement:

@@ -1,4 +1,8 @@
-"""Builds a dice expression from its parse tree."""
+"""Builds a dice expression from its parse tree.
+
+One tree may serve all the texts that differ only in their digits. So whatever can hold a digit is read from the `text`
+that is passed along, at the node's place, and never from the node.
+"""
 
 import re
 from collections.abc import Callable
@@ -10,7 +14,7 @@ from veneer_macros import limits
 from veneer_macros.dice import expression as tree
 from veneer_macros.dice.expression import Expression
 from veneer_macros.errors import Refusal
-from veneer_macros.parser.grammar import FRAGMENTS, TERM, Node
+from veneer_macros.parser.grammar import FRAGMENTS, TERM, Node, match_shape
 from veneer_macros.parser.paths import read_variable
 from veneer_macros.replies import code
 from veneer_macros.text import cache_short_texts
@@ -25,6 +29,7 @@ _DIVISION = re.compile(r"\[[^\]]*\]|([/÷])|(floor|ceil|round)", re.IGNORECASE) 
 _LARGEST_POOL_DIE = 12
 
 
+@cache_short_texts
 def whole_number(digits: str) -> int:
     # The length is looked at first because Python refuses to convert thousands of digits.
     if len(digits) > 15 and (len(digits) > 100 or abs(int(digits)) > limits.NUMBER.maximum):
@@ -32,50 +37,58 @@ def whole_number(digits: str) -> int:
     return int(digits)
 
 
-def build_sum(node: Node) -> Expression:
-    return _build_sums(node.children[0], node.children[1])[0]
+def read_sum(text: str) -> tuple[Expression, int] | None:
+    """The sum that a text starts with, and where it ends. None if there is none."""
+    node = match_shape(text)
+    return node and (build_sum(node, text), node.end)
 
 
-def build_size(node: Node) -> int | Expression:
+def build_sum(node: Node, text: str = "") -> Expression:
+    return _build_sums(node.children[0], node.children[1], text or node.full_text)[0]
+
+
+def build_size(node: Node, text: str) -> int | Expression:
     chosen = node.children[0]
-    return _BUILDERS[chosen.expr.name](chosen) if chosen.expr.name else whole_number(chosen.text)
+    return _BUILDERS[chosen.expr.name](chosen, text) if chosen.expr.name else whole_number(_typed(chosen, text))
 
 
-def _build_sums(first: Node, links: Node) -> list[Expression]:
+def _typed(node: Node, text: str) -> str:
+    return text[node.start : node.end]
+
+
+def _build_sums(first: Node, links: Node, text: str) -> list[Expression]:
     """Build the sums that commas part, from a first operand and the others with their operators."""
     operands: list[Expression] = []
-    operators = _add_operands(first.children[0], operands)
+    operators = _add_operands(first.children[0], text, operands)
     sums = []
     for link in links.children:
         between, operand = link.children
-        if (operator := _OPERATORS.get(between.match[0].strip(), "-")) == ",":
+        if (operator := _OPERATORS.get(text[between.start : between.end].strip(), "-")) == ",":
             sums.append(_by_precedence(operands, operators))
             operands, operators, operator = [], "", ""
-        operators += operator + _add_operands(operand.children[0], operands)
+        operators += operator + _add_operands(operand.children[0], text, operands)
     sums.append(_by_precedence(operands, operators))
     return sums
 
 
-def _add_operands(node: Node, operands: list[Expression]) -> str:
+def _add_operands(node: Node, text: str, operands: list[Expression]) -> str:
     """Build the operands that a node holds, and return the operators between them."""
-    if node.expr.name == "group":
-        sign, (modifiers, label) = node.children[0].match["sign"], node.children[3].match.groups()
-        operands.append(_marked(_build_parentheses(node, modifiers), sign, label))
-        return ""
     if node.children:
-        before, choice, after = node.children
-        operands.append(
-            _marked(_BUILDERS[choice.children[0].expr.name](choice.children[0]), before.text, after.match[1])
-        )
-        return ""
+        first, last = node.children[0].match, node.children[-1].match
+        if node.expr.name == "group":
+            operand = _build_parentheses(node, text, last["modifiers"] and text[slice(*last.span("modifiers"))])
+        else:
+            chosen = node.children[1].children[0]
+            operand = _BUILDERS[chosen.expr.name](chosen, text)
+        label = last["label"] and text[slice(*last.span("label"))]
+        operands.append(_marked(operand, first["sign"], label))
+        terms = _TERMS.findall(text, last.start("glued"), node.end) if last.lastgroup == "glued" else []
+    else:
+        terms = _TERMS.findall(text[node.start : node.end])
     operators = ""
-    for operator, sign, count, sides, modifiers, number, label in _TERMS.findall(node.match[0]):
-        term = (
-            tree.Number(whole_number(number))
-            if number
-            else _dice(whole_number(count) if count else 1, sides, modifiers)
-        )
-        operands.append(_marked(term, sign, label) if sign or label else term)
+    for operator, sign, count, sides, modifiers, number, label in terms:
+        operand = tree.Number(whole_number(number)) if number else _dice(whole_number(count or "1"), sides, modifiers)
+        operands.append(_marked(operand, sign, label) if sign or label else operand)
         if operator:
             operators += _OPERATORS.get(operator.strip(), "-")
     return operators
@@ -124,15 +137,15 @@ def _require_one_meaning(term: tree.Dice, modifiers: str) -> None:
         raise Refusal(code("cs"), " counts successes among several dice; it marks no criticals.", example="help dice")
 
 
-def _build_computed(node: Node) -> Expression:
+def _build_computed(node: Node, text: str) -> Expression:
     before, _, after, modifiers = node.children
-    count, sides = build_size(before.children[0]) if before.children else 1, after.children[0]
-    return _dice(count, build_size(sides) if sides.children else sides.text, modifiers.text)
+    count, sides = build_size(before.children[0], text) if before.children else 1, after.children[0]
+    return _dice(count, build_size(sides, text) if sides.children else sides.text, _typed(modifiers, text))
 
 
-def _build_parentheses(node: Node, modifiers: str = "") -> Expression:
-    opening, first, others, _ = node.children
-    items = tuple(_build_sums(first, others))
+def _build_parentheses(node: Node, text: str, modifiers: str = "") -> Expression:
+    opening, first, others, closing = node.children
+    items = tuple(_build_sums(first, others, text))
     function = (opening.match["function"] or "").lower()
     keeps = _build_modifiers(modifiers) if modifiers else ()
     if function == "abs" and len(items) > 1:
@@ -142,7 +155,7 @@ def _build_parentheses(node: Node, modifiers: str = "") -> Expression:
     if keeps and any(function or keep.kind not in tree.KEEPS for keep in keeps):
         raise Refusal("After parentheses you can only keep or drop.", example="roll (1d20, 1d12)kh1")
     if function in tree.ROUNDINGS:
-        return _rounded_division(function, items, node.text)
+        return _rounded_division(function, items, text[opening.end : closing.start])
     if len(items) > 1 and not (keeps or function):
         raise Refusal("A list needs a keep or drop after it, and numbers have no commas.", example="roll (d20, d12)kh1")
     if keeps and len(items) == 1:
@@ -150,10 +163,10 @@ def _build_parentheses(node: Node, modifiers: str = "") -> Expression:
     return tree.Group(items, keeps, function)
 
 
-def _rounded_division(function: str, items: tuple[Expression, ...], text: str) -> tree.Group:
+def _rounded_division(function: str, items: tuple[Expression, ...], inside: str) -> tree.Group:
     """Any other division inside would round down first, which is not what the function promises."""
-    marks, chain = _DIVISION.findall(text), items[0]
-    one_each = sum(bool(sign) - bool(rounding) for sign, rounding in marks) == 0
+    marks, chain = _DIVISION.findall(inside), items[0]
+    one_each = sum(bool(sign) - bool(rounding) for sign, rounding in marks) == 1
     if not (one_each and len(items) == 1 and isinstance(chain, tree.Chain) and chain.operators[-1] == "/"):
         raise Refusal(code(function), " takes one division, which comes last.", example=f"roll {function}((2d6+1)/2)")
     *factors, divisor = chain.items
@@ -161,18 +174,20 @@ def _rounded_division(function: str, items: tuple[Expression, ...], text: str) -
     return tree.Group((dividend, divisor), (), function)
 
 
-def build_variable(node: Node) -> tree.Variable:
-    return read_variable(node.text)
+def _build_variable(node: Node, text: str) -> tree.Variable:
+    return read_variable(_typed(node, text))
 
 
-def _build_count(node: Node) -> Expression:
+def _build_count(node: Node, text: str) -> Expression:
     _, among, sign, than, _ = node.children
     comparison = sign.match["comparison"].replace(",", "=")
-    return tree.Count(build_variable(among), COMPARISON_SPELLINGS.get(comparison, comparison), build_sum(than))
+    return tree.Count(
+        _build_variable(among, text), COMPARISON_SPELLINGS.get(comparison, comparison), build_sum(than, text)
+    )
 
 
-def _build_exploding(node: Node) -> Expression:
-    return tree.Modified(build_variable(node.children[0]), _build_modifiers(node.children[1].text))
+def _build_exploding(node: Node, text: str) -> Expression:
+    return tree.Modified(_build_variable(node.children[0], text), _build_modifiers(node.children[1].text))
 
 
 @cache_short_texts
@@ -196,10 +211,10 @@ def _build_modifiers(text: str) -> tuple[tree.Modifier, ...]:
     return tuple(modifiers)
 
 
-_BUILDERS: dict[str, Callable[[Node], Expression]] = {
+_BUILDERS: dict[str, Callable[[Node, str], Expression]] = {
     "computed": _build_computed,
     "parentheses": _build_parentheses,
-    "variable": build_variable,
+    "variable": _build_variable,
     "count": _build_count,
     "exploding": _build_exploding,
 }

@@ -8,7 +8,7 @@ from veneer_macros.dice.expression import Chain, Dice, Expression, Labelled, Mod
 from veneer_macros.dice.result import plan_rolls
 from veneer_macros.errors import Refusal
 from veneer_macros.parser.grammar import ADVANTAGE, DISADVANTAGE, MINUS, match
-from veneer_macros.parser.notation import COMPARISON_SPELLINGS, build_size, build_sum
+from veneer_macros.parser.notation import COMPARISON_SPELLINGS, build_size, build_sum, read_sum
 from veneer_macros.parser.respelling import ROLL_WORD, respelled
 from veneer_macros.replies import code, quote, spans
 
@@ -50,14 +50,14 @@ def _parse_each(text: str) -> tuple[RollRequest, ...]:
 
 def parse_roll(text: str) -> RollRequest:
     repeat = match("repeat", text) if "x" in text or "X" in text or "#" in text else None
-    main = match("sum", text, repeat.end if repeat else 0)
-    if main is None:
+    start = repeat.end if repeat else 0
+    if (found := read_sum(text[start:])) is None:
         raise _not_dice(text)
-    expression = build_sum(main)
-    times = None if repeat is None else build_size(repeat.children[0])
+    expression, end = found[0], start + found[1]
+    times = None if repeat is None else build_size(repeat.children[0], text)
     if isinstance(times, int):
         times = Number(times)
-    ending = match("ending", text, main.end) if main.end < len(text) else None
+    ending = match("ending", text, end) if end < len(text) else None
     if ending is None:
         return RollRequest(expression, times)
     target, remark = ending.children
@@ -76,7 +76,7 @@ def parse_roll(text: str) -> RollRequest:
         if comparison[0].isalpha():
             comparison = "vs"
         elif _is_several_dice(expression):
-            dice, tail = main.text[:40], f"{comparison}{other.text}"[:40]
+            dice, tail = text[start:end][:40], f"{comparison}{other.text}"[:40]
             of_sum, of_each = code(f"({dice}){tail}"), code(dice + tail if dice.endswith("!") else f"{dice}cs{tail}")
             raise Refusal("Write ", of_sum, " to compare the sum, or ", of_each, " to test each die.")
     edges = set(edge.lower().split())
