@@ -173,6 +173,16 @@ def test_the_cache_fills_its_bound_with_real_memory_and_no_more(database, monkey
             tracemalloc.stop()
 
 
+def test_what_was_looked_up_only_to_make_a_character_is_not_kept():
+    with closing(new_service(Store())) as service:
+        say(service, "!roll d6")
+        say(service, "!roll d6")
+        known = service.store._cache.latest("net #a").known
+        routine = set(known)
+        assert say(service, "!new Asha").outcome.ok
+        assert set(known) == routine != set()
+
+
 def test_changing_a_sheet_again_and_again_does_not_grow_the_cache(database):
     with closing(new_service(Store(database))) as service:
         sizes = []

@@ -1,6 +1,7 @@
 """The cache of entities that lasts between transactions. It is bounded by the memory of the objects in it."""
 
 from collections import OrderedDict
+from itertools import islice
 from sys import getsizeof
 from typing import Any
 
@@ -17,25 +18,23 @@ MAX_BYTES = 72_000_000  # about 11,000 rooms of two players
 MAX_SESSION_BYTES = 16_000_000
 MAX_COPIED_ROWS = 2000  # of a kind
 MAX_COPIED_BYTES = 400_000
-_SESSION_BYTES = 300  # its id, its `Cached` and its place in the order
+_SESSION_BYTES = 320  # its id, its `Cached` and its place in the order
 _KEY_BYTES = getsizeof((Entity, ""))
+_NUMBER_BYTES = 32
 _SLOT_BYTES = 60  # of a row in a copy's dict, just after that has grown
 
 
 def size_of(value: Any) -> int:
     """The bytes that a value and its parts take. A part that others may share is counted too, so this errs high."""
-    if not value and type(value) is not dict and type(value) is not list:
+    kind = type(value)
+    if kind is str:
+        return 0 if len(value) <= 1 and value.isascii() else getsizeof(value)  # Python keeps one of each letter
+    if value is None or kind is bool:
         return 0
-    if type(value) is str:
-        return 0 if len(value) == 1 and value.isascii() else getsizeof(value)  # Python keeps one of each letter
-    size = getsizeof(value)
-    if isinstance(value, Struct):
-        value = astuple(value)
-    elif isinstance(value, dict):
-        value = (*value, *value.values())
-    elif not isinstance(value, tuple | list):
-        return size
-    return size + sum(map(size_of, value))
+    if kind is int or kind is float:
+        return _NUMBER_BYTES
+    parts = astuple(value) if isinstance(value, Struct) else (*value, *value.values()) if kind is dict else value
+    return getsizeof(value) + sum(map(size_of, parts))
 
 
 class Cached(Struct):
@@ -55,16 +54,25 @@ class Cached(Struct):
         self.known[key] = entity
         self.size += _KEY_BYTES + size_of(key[1]) + size_of(entity)
 
-    def settle(self, key: Key, before: Entity | None) -> None:
-        """Count an entity that has been written over `before`. A new one goes, as most are never read again."""
-        after = self.known[key]
-        if before is None or after is None:
-            del self.known[key]
-            self.size -= _KEY_BYTES + size_of(key[1]) + size_of(before)
-        else:
-            for old, new in zip(astuple(before), astuple(after), strict=True):
-                if old is not new:
-                    self.size += size_of(new) - size_of(old)
+    def settle(self, replaced: dict[Key, Entity | None], known_before: int) -> None:
+        """Count what a commit has written over these entities, and drop what is unlikely to be read again.
+
+        That is each new entity, such as a chat line. If one is part of the game, such as a character, it is also
+        whatever was looked up to make it: every key after the first `known_before`.
+        """
+        known, unwanted = self.known, set()
+        for key, before in replaced.items():
+            if before is None or (after := known[key]) is None:
+                known[key] = before  # which is what has been counted
+                unwanted.add(key)
+            else:
+                for old, new in zip(astuple(before), astuple(after), strict=True):
+                    if old is not new:
+                        self.size += size_of(new) - size_of(old)
+        if unwanted and any(kind.journaled for kind, _ in unwanted):
+            unwanted.update(islice(reversed(known), max(len(known) - known_before, 0)))
+        for key in unwanted:
+            self.size -= _KEY_BYTES + size_of(key[1]) + size_of(known.pop(key))
 
     def keep_copy(self, copy: Copy) -> None:
         self.copy = copy
@@ -119,7 +127,7 @@ class Cache:
         for cached in self._used:
             if cached.size > MAX_SESSION_BYTES or cached.version < 0:
                 cached.clear()
-            size = _SESSION_BYTES + getsizeof(cached.known) + cached.size
+            size = _SESSION_BYTES + cached.known.__sizeof__() + cached.size
             self.size += size - cached.counted
             cached.counted = size
         self._used.clear()

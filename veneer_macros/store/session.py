@@ -23,6 +23,7 @@ class OpenSession:
         "id",
         "journaled",
         "known",
+        "known_before",
         "last_number",
         "replaced",
         "stored_version",
@@ -33,7 +34,7 @@ class OpenSession:
     def __init__(self, sql: Runner, session: str, last_number: int, cached: Cached) -> None:
         self._sql, self.cached = sql, cached
         self.id = session
-        self.known = cached.known
+        self.known, self.known_before = cached.known, len(cached.known)
         self.version = self.stored_version = cached.version
         self._has_rows = cached.version > 0
         self.last_number = last_number

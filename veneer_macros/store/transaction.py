@@ -16,6 +16,8 @@ from veneer_macros.store.session import OpenSession
 
 __all__ = ["OpenSession", "Transaction"]
 
+_NEW_HEAD = "", 0, 0  # stands for the row of a session that has none yet
+
 
 class Transaction:
     def __init__(self, database: Database, cache: Cache, seen_expires: int | None) -> None:
@@ -77,16 +79,19 @@ class Transaction:
         for each in self._unlocked:
             if (session := self.sessions[each]).version != session.stored_version:
                 self._require_unchanged(session)
-        heads, entries, written, write = [], [], codec.written, self.sql.write
+        heads, entries, changed, written, write = [], [], [], codec.written, self.sql.write
         for session in self.sessions.values():
             if session.version != session.stored_version:
                 heads.append((session.id, session.version, session.last_number))
                 for number, entry in session.journaled.items():
                     entries.append((session.id, number, written(entry)))
+                if session.writes:
+                    changed.append(session)
         if heads:
             write(statements.WRITE_SESSION, heads)
             write(statements.WRITE_ENTRY, entries)
-            self._write_entities()
+        if changed:
+            self._write_entities(changed)
         if self._newly_seen:
             write(statements.WRITE_SEEN, [(*each, self._seen_expires) for each in self._newly_seen.items()])
         if self.outbound:
@@ -96,12 +101,12 @@ class Transaction:
     def update_cache(self) -> None:
         for session in self.sessions.values():
             session.cached.version = session.version
-            for key, before in session.replaced.items():
-                session.cached.settle(key, before)
+            if session.replaced:
+                session.cached.settle(session.replaced, session.known_before)
 
-    def _write_entities(self) -> None:
+    def _write_entities(self, sessions: list[OpenSession]) -> None:
         kept, deleted = [], []
-        for session in self.sessions.values():
+        for session in sessions:
             for (kind, key), entity in session.writes.items():
                 name, body = codec.kind_name(kind), None if entity is None else codec.written(entity)
                 session.cached.write_copy(name, key, body)
@@ -118,7 +123,7 @@ class Transaction:
         copies = sql.copy_sessions(latest)
         stored = {row[0]: row for row in heads()}
         for session, cached in latest.items():
-            _, version, last_number = stored.get(session) or (session, 0, 0)
+            _, version, last_number = stored.get(session, _NEW_HEAD)
             if cached.version != version:
                 self._cache.outdate(cached, version)
             self.sessions[session] = OpenSession(sql, session, last_number, cached)
