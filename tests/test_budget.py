@@ -17,7 +17,7 @@ from veneer_macros.model.entities import Serial
 from veneer_macros.replies import plain
 from veneer_macros.rulesets.sheet import Sheet
 from veneer_macros.store.codec import written
-from veneer_macros.store.transaction import OpenSession
+from veneer_macros.store.session import OpenSession
 
 
 @pytest.fixture

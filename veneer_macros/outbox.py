@@ -7,7 +7,7 @@ from veneer_macros.engine.switches import BRIDGED, NOTICES
 from veneer_macros.messages import LOCAL, Message, OutboundMessage
 from veneer_macros.model.draft import Draft
 from veneer_macros.model.entities import Rooms
-from veneer_macros.store.transaction import OpenSession
+from veneer_macros.store.session import OpenSession
 
 
 def outbound_for(

@@ -23,8 +23,8 @@ from veneer_macros.model.draft import Draft
 from veneer_macros.model.entities import Address, Character, RoomLink
 from veneer_macros.replay import running as replay
 from veneer_macros.replies import name, spans
+from veneer_macros.store.session import OpenSession
 from veneer_macros.store.store import Store
-from veneer_macros.store.transaction import OpenSession
 from veneer_macros.throttle import Throttle
 
 __all__ = ["Handled", "Service"]

@@ -21,7 +21,7 @@ from veneer_macros.errors import StoreDamaged, StoreUnavailable
 from veneer_macros.messages import Member
 from veneer_macros.model.entities import Address
 from veneer_macros.replies import plain
-from veneer_macros.store import cache, postgres
+from veneer_macros.store import cache, postgres, statements
 from veneer_macros.store.database import SERVING
 from veneer_macros.store.store import Store
 
@@ -131,6 +131,21 @@ def test_only_ids_that_were_given_a_lifetime_are_pruned(database):
         ]
 
 
+def test_a_statement_that_fails_takes_its_transaction_with_it_and_no_later_one(database):
+    def write(*notes):
+        with store.transaction() as transaction:
+            transaction.sql.write(statements.WRITE_NOTE, notes)
+            transaction.sql.write(statements.DELETE_NOTE, [("net", "old")])
+
+    with closing(Store(database)) as store:
+        store.remember("net", "old", "kept")
+        with pytest.raises(Exception, match=r"(?i)not.null"):
+            write(("net", "new", "first"), ("net", "bad", None))
+        assert (store.recall("net", "old"), store.recall("net", "new")) == ("kept", None)
+        write(("net", "new", "first"), ("net", "new", awkward := "'\"\\u0000 $1 ? %s \t🎲"))
+        assert (store.recall("net", "old"), store.recall("net", "new")) == (None, awkward)
+
+
 def test_a_note_from_before_an_erasure_is_not_written(database):
     with closing(Store(database)) as store:
         before = store.last_erasure()
@@ -138,7 +153,10 @@ def test_a_note_from_before_an_erasure_is_not_written(database):
         with store.transaction() as transaction:
             store.mark_erasure(transaction)
         store.remember("net", "guests", "second", before)
+        store.remember("net", "guests", None, before)
         assert store.recall("net", "guests") == "first"
+        store.remember("net", "guests", None, store.last_erasure())
+        assert store.recall("net", "guests") is None
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ from veneer_adapters.config import Limits
 from veneer_macros.errors import StoreDamaged, StoreUnavailable
 from veneer_macros.messages import Member
 from veneer_macros.replies import plain
+from veneer_macros.store.session import OpenSession
 from veneer_macros.store.store import Store
-from veneer_macros.store.transaction import OpenSession, Transaction
+from veneer_macros.store.transaction import Transaction
 
 COSTLY = "!macro heavy { repeat 99 { repeat 99 { repeat 99 { let a = 1 } } } }"
 

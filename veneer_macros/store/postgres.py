@@ -133,11 +133,8 @@ class Postgres:
         """Do nothing: no setting is kept in the database itself."""
 
     def compact(self, connection: Connection) -> None:
-        try:
-            with _TimedConnection.connect(**self._options, autocommit=True) as raw:
-                raw.execute("VACUUM FULL entities, journal, outbox, notes, sessions")
-        except psycopg.Error as error:
-            raise self.name_failure(error) or error from None
+        with connection.begin():
+            connection.exec_driver_sql("VACUUM FULL entities, journal, outbox, notes, sessions")
 
     def close(self) -> None:
         self.engine.dispose()

@@ -41,7 +41,7 @@ class Store:
     @contextmanager
     def transaction(self, writing: bool = True) -> Iterator[Transaction]:
         expires = None if self.seen_seconds is None else int(time.time()) + self.seen_seconds
-        connection, sql = self.connection, self.database.sql
+        sql = self.database.sql
         self._reconnect()
         try:
             sql.begin(writing)
@@ -54,8 +54,8 @@ class Store:
             raise
         finally:
             self._cache.trim()
-        if connection.in_transaction():  # SQLAlchemy was used, and has yet to learn of the commit
-            connection.commit()
+        if self.connection.in_transaction():  # SQLAlchemy was used, and has yet to learn of the commit
+            self.connection.commit()
 
     def stream(self, query: Executable) -> Iterable[Any]:
         """Run a query inside a transaction, and yield its rows without holding them all in memory."""

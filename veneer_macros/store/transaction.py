@@ -14,8 +14,6 @@ from veneer_macros.store.database import Database
 from veneer_macros.store.runner import Rows
 from veneer_macros.store.session import OpenSession
 
-__all__ = ["OpenSession", "Transaction"]
-
 _NEW_HEAD = "", 0, 0  # stands for the row of a session that has none yet
 
 
