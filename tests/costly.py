@@ -99,8 +99,8 @@ def campaign(database=None, npcs=50, game=None):
 
 
 def stored_bytes(room):
-    with room.store.transaction() as transaction:
-        run = transaction._connection.exec_driver_sql
+    with room.store.transaction():
+        run = room.store.connection.exec_driver_sql
         return (run("PRAGMA page_count").scalar() - run("PRAGMA freelist_count").scalar()) * run(
             "PRAGMA page_size"
         ).scalar()

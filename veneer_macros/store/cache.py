@@ -57,21 +57,22 @@ class Cached(Struct):
     def settle(self, replaced: dict[Key, Entity | None], known_before: int) -> None:
         """Count what a commit has written over these entities, and drop what is unlikely to be read again.
 
-        That is each new entity, such as a chat line. If one is part of the game, such as a character, it is also
-        whatever was looked up to make it: every key after the first `known_before`.
+        That is new bookkeeping, such as a chat line, and whatever was looked up only to make or remove a part of the
+        game, such as a character: the keys after the first `known_before`.
         """
-        known, unwanted = self.known, set()
+        known, unwanted, made = self.known, set(), set()
         for key, before in replaced.items():
-            if before is None or (after := known[key]) is None:
-                known[key] = before  # which is what has been counted
-                unwanted.add(key)
-            else:
+            after = known[key]
+            if before is not None and after is not None:
                 for old, new in zip(astuple(before), astuple(after), strict=True):
                     if old is not new:
                         self.size += size_of(new) - size_of(old)
-        if unwanted and any(kind.journaled for kind, _ in unwanted):
+            else:
+                self.size += size_of(after) - size_of(before)
+                (made if key[0].journaled else unwanted).add(key)
+        if made:
             unwanted.update(islice(reversed(known), max(len(known) - known_before, 0)))
-        for key in unwanted:
+        for key in unwanted - made:
             self.size -= _KEY_BYTES + size_of(key[1]) + size_of(known.pop(key))
 
     def keep_copy(self, copy: Copy) -> None:
