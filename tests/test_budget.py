@@ -52,6 +52,12 @@ def test_a_costly_macro_is_stopped_by_name_within_the_bounds(table, body):
     assert "past the limit of" in table.send("ann", "!it")
 
 
+def test_looking_for_names_among_arguments_is_charged(table):
+    table.ann("!macro it(words...) { say done }")
+    assert "done" in table.ann("!it " + "a " * 500)
+    assert "units of work" in table.send("ann", "!it " + "a " * 2500)
+
+
 def test_dice_drawn_before_the_limit_are_journaled(table):
     table.ann("!macro it { repeat 7000 { roll d6 } }")
     said = table.send("ann", "!it")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from veneer_macros.budget import READ
 from veneer_macros.dice.bounds import bounds_of
 from veneer_macros.dice.expression import Variable
 from veneer_macros.engine.context import Context
@@ -30,6 +31,7 @@ IsName = Callable[[str], object]
 
 def bind(ctx: Context, macro: Definition, args: Args) -> dict[str, Value]:
     def is_name(phrase: str) -> object:
+        ctx.budget.spend(READ)
         return lookup.is_name(ctx, phrase) and not lookup.takes_in_more(ctx, phrase)
 
     if bindings := args.bindings:
