@@ -14,7 +14,7 @@ from veneer_macros.model.entities import Entity
 Copy = dict[str, dict[str, str] | None]
 """A session's stored entities, as bodies by kind and key. None stands for a kind that is too large to copy."""
 
-MAX_BYTES = 72_000_000  # about 11,000 rooms of two players
+MAX_BYTES = 72_000_000  # over 10,000 rooms of two players
 MAX_SESSION_BYTES = 16_000_000
 MAX_COPIED_ROWS = 2000  # of a kind
 MAX_COPIED_BYTES = 400_000
@@ -60,7 +60,7 @@ class Cached(Struct):
         That is new bookkeeping, such as a chat line, and whatever was looked up only to make or remove a part of the
         game, such as a character: the keys after the first `known_before`.
         """
-        known, unwanted, made = self.known, set(), set()
+        known, unwanted, made = self.known, set[Key](), set[Key]()
         for key, before in replaced.items():
             after = known[key]
             if before is not None and after is not None:
