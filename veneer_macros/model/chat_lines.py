@@ -16,6 +16,7 @@ Said = ChatLine | ChatRun
 
 EDITABLE = 300  # how far back an edit or a deletion reaches
 _PAGE = 100
+_ERASED_AT_ONCE = 10_000
 
 
 def add(session: Draft, line: ChatLine) -> None:
@@ -57,14 +58,15 @@ def newest_first(session: Draft) -> Iterator[tuple[str, ChatLine]]:
 
 def erase(session: Draft, authors: Container[str]) -> None:
     """Delete all that some people said."""
-    for key, line in session.scan(ChatLine).items():
-        if line.author in authors:
-            session.delete(ChatLine, key)
-    for key, run in session.scan(ChatRun).items():
-        kept = [author not in authors for author in run.authors]
-        if not all(kept):
-            rest = _run(run.after, *(list(compress(column, kept)) for column in _columns(run)))
-            session.write(ChatRun, key, rest if any(kept) else None)
+    for start in range(_last_serial(session) // _ERASED_AT_ONCE + 1):
+        for key, line in session.scan(ChatLine, prefix := f"{start:08}").items():
+            if line.author in authors:
+                session.delete(ChatLine, key)
+        for key, run in session.scan(ChatRun, prefix).items():
+            kept = [author not in authors for author in run.authors]
+            if not all(kept):
+                rest = _run(run.after, *(list(compress(column, kept)) for column in _columns(run)))
+                session.write(ChatRun, key, rest if any(kept) else None)
 
 
 def amend(session: Draft, author: str | None, message: str, text: str) -> bool:

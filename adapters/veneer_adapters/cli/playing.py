@@ -104,7 +104,7 @@ def run(
                 raise
         if story:
             title = "A chat log" if str(log) == "-" else one_line(log.stem)
-            sys.stdout.write(story.render(output, title, bool(summary.rolled_anew), asides))
+            sys.stdout.writelines(story.render(output, title, bool(summary.rolled_anew), asides))
     _report(summary.notes())
     if summary.replayed and not summary.rolled_anew and (seed is not None or dice is not None):
         eprint("The dice are the log's own. --seed and --dice need --reroll here.")

@@ -22,7 +22,7 @@ from veneer_macros.inbound import might_be_for_the_bot
 from veneer_macros.messages import LOCAL, Message
 from veneer_macros.model import chat_lines, directory
 from veneer_macros.model.draft import Draft
-from veneer_macros.model.entities import ChatLine
+from veneer_macros.story.spool import LineSpool
 
 Printer = Callable[[Line | lines.Prose, Outcome | None], None]
 """Prints each chat line in order, once its outcome is stored. A reply to no command comes with a line without text."""
@@ -44,7 +44,7 @@ class Replay:
         prose: bool = True,
         persistent: bool = False,
         reroll: bool = False,
-        story: list[ChatLine] | None = None,
+        story: LineSpool | None = None,
         summary: Summary | None = None,
         commands_per_commit: int = COMMANDS_PER_COMMIT,
     ) -> None:
@@ -216,7 +216,7 @@ class Replay:
 
     def _keep(self, said: list[chat_lines.Said], done: list[Step], unfinished: set[Step]) -> None:
         if self._story is not None:
-            self._story += chain.from_iterable(map(chat_lines.lines_of, said))
+            self._story.extend(chain.from_iterable(map(chat_lines.lines_of, said)))
         if self._progress and done:
             with self._bot.service.store.transaction() as transaction:
                 links = Draft(transaction.open_unlocked(directory.DIRECTORY))
