@@ -1,6 +1,9 @@
 """A draft of a session: reads go through a lazy view and writes to an overlay, so cost follows the command."""
 
+import sys
+from bisect import bisect_left, insort
 from collections.abc import Iterator
+from itertools import islice
 from typing import Protocol, TypeVar, cast
 
 from veneer_macros.budget import (
@@ -44,6 +47,7 @@ class Draft:
         "_known",
         "_log",
         "_paid_for",
+        "_sorted_writes",
         "_stored_keys",
         "budget",
         "entries",
@@ -66,6 +70,7 @@ class Draft:
         self.entries: dict[int, Entry] = {}  # new and amended
         self._log: list[tuple[Key, Entity | None]] = []
         self._paid_for: dict[Key, int] = {}  # by the number of the entry that will hold the change
+        self._sorted_writes: dict[type[Entity], list[str]] = {}  # their keys, as of the last scan or count
         self._stored_keys: dict[Key, set[str]] = {}  # by kind and prefix
         self.budget = UNMETERED  # the message's, while its commands run
         # Kept at hand, since a command asks for them many times.
@@ -103,7 +108,7 @@ class Draft:
             self.settings = cast("Settings | None", entity) or _DEFAULT_SETTINGS
 
     def scan(self, kind: type[E], prefix: str = "") -> dict[str, E]:
-        found = overlaid(self.view.scan(kind, prefix), self.writes, kind, prefix)
+        found = overlaid(self.view.scan(kind, prefix), self._writes_under(kind, prefix), kind, prefix)
         if self.budget is not UNMETERED:
             self.budget.work -= COMMAND + ROW * len(found) + len(self.writes) + len(encoded(found)) // BYTES_A_UNIT
         return cast("dict[str, E]", found)
@@ -112,8 +117,17 @@ class Draft:
         """How many a scan would find. The store is read only the first time."""
         stored = self._keys_in_store(kind, prefix)
         self.budget.work -= len(self.writes) // 4
-        written = ((key, entity) for (each, key), entity in self.writes.items() if each is kind)
-        return len(stored) + sum((new is not None) - (key in stored) for key, new in written if key.startswith(prefix))
+        written = self._writes_under(kind, prefix).items()
+        return len(stored) + sum((new is not None) - (key in stored) for (_, key), new in written)
+
+    def _writes_under(self, kind: type[Entity], prefix: str) -> dict[Key, Entity | None]:
+        """Found by bisection, since a roster's import scans for each of its rows, among all that it has written."""
+        unsorted = len(self.writes) - sum(map(len, self._sorted_writes.values()))
+        for each, key in islice(reversed(self.writes), unsorted):
+            insort(self._sorted_writes.setdefault(each, []), key)
+        keys = self._sorted_writes.get(kind, [])
+        start, end = bisect_left(keys, prefix), bisect_left(keys, prefix + chr(sys.maxunicode))
+        return {(kind, key): self.writes[kind, key] for key in keys[start:end]}
 
     def _keys_in_store(self, kind: type[Entity], prefix: str) -> set[str]:
         if (stored := self._stored_keys.get((kind, prefix))) is None:
@@ -150,6 +164,7 @@ class Draft:
             self._paid_for.pop(key, None)
             if before == self.view.get(key):
                 del self.writes[key]
+                self._sorted_writes.clear()
 
     def changes_since(self, mark: int) -> list[Change]:
         changes = []
