@@ -67,9 +67,12 @@ class Cached(Struct):
                 for old, new in zip(astuple(before), astuple(after), strict=True):
                     if old is not new:
                         self.size += size_of(new) - size_of(old)
-            else:
+            elif key[0].journaled:
                 self.size += size_of(after) - size_of(before)
-                (made if key[0].journaled else unwanted).add(key)
+                made.add(key)
+            else:
+                known[key] = before  # which is what has been counted; a log's prose is too much to measure
+                unwanted.add(key)
         if made:
             unwanted.update(islice(reversed(known), max(len(known) - known_before, 0)))
         for key in unwanted - made:
