@@ -140,7 +140,7 @@ def test_linked_rooms_share_the_limit_on_stored_replies(table):
         assert say(f"#{number}", typed).outcome.ok
     outbound = say("#0", f"!roll 40d6kh3 # {'𝔄' * 200}\n" * 20).outbound
     assert len({each.room for each in outbound}) == 10
-    assert sum(len(written(each).encode()) for each in outbound) <= limits.OUTBOX.maximum
+    assert sum(len(written(each)) for each in outbound) <= limits.OUTBOX.maximum
 
 
 @pytest.mark.parametrize("nick", ["ann", "gm"])

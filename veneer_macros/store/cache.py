@@ -86,7 +86,7 @@ class Cached(Struct):
         """All the stored bodies of a kind, by key. None if they have to be read."""
         return None if self.copy is None else self.copy.get(kind, {})
 
-    def write_copy(self, kind: str, key: str, body: str | None) -> None:
+    def write_copy(self, kind: str, key: str, body: bytes | None) -> None:
         if self.copy is None or (bodies := self.copied(kind)) is None:
             return
         if kind not in self.copy:
@@ -95,8 +95,8 @@ class Cached(Struct):
         if key in bodies:
             self.size -= _SLOT_BYTES + getsizeof(key) + getsizeof(bodies.pop(key))
         if body is not None:
-            bodies[key] = body
-            self.size += _SLOT_BYTES + getsizeof(key) + getsizeof(body)
+            bodies[key] = body.decode()
+            self.size += _SLOT_BYTES + getsizeof(key) + getsizeof(bodies[key])
         if len(bodies) > MAX_COPIED_ROWS:
             self.copy[kind] = None
             self.size -= size_of(bodies)

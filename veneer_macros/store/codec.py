@@ -12,7 +12,6 @@ from veneer_macros.model.journal import Entry
 
 T = TypeVar("T")
 RESTORE_ADVICE = "Run veneer doctor, and restore a backup."
-_encode = json.Encoder().encode
 
 
 def _reader(decode: Callable[[str], T], what: str) -> Callable[[str], T]:
@@ -28,10 +27,7 @@ def _reader(decode: Callable[[str], T], what: str) -> Callable[[str], T]:
 read_entity: Callable[[str], AnyEntity] = _reader(json.Decoder(AnyEntity).decode, "part of a game")
 read_entry = _reader(json.Decoder(Entry).decode, "a journal entry")
 read_outbound = _reader(json.Decoder(OutboundMessage).decode, "a waiting reply")
-
-
-def written(value: Entity | Entry | OutboundMessage) -> str:
-    return _encode(value).decode()
+written: Callable[[Entity | Entry | OutboundMessage], bytes] = json.Encoder().encode
 
 
 def kind_name(kind: type[Entity]) -> str:

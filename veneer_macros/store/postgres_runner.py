@@ -55,6 +55,10 @@ def _write_text(statement: RowWrite) -> str:
     return f"INSERT INTO {table.name} ({names}) {rows} {on_conflict_replace(table)}"
 
 
+def _with_text(row: Row) -> Row:
+    return (*row[:-1], body.decode()) if isinstance(body := row[-1], bytes) else row
+
+
 def _as_json(value: object) -> str:
     return json.encode(value).decode()
 
@@ -95,7 +99,7 @@ class PostgresRunner:
     def write(self, statement: RowWrite, rows: Sequence[Row]) -> None:
         if rows:
             key_length = len(statement.table.primary_key)
-            latest = {row[:key_length]: row for row in rows}  # one statement may not write a row twice
+            latest = {row[:key_length]: _with_text(row) for row in rows}  # one statement may not write a row twice
             self._hold(_write_text(statement), value := _as_json(list(latest.values())))
             self._held_characters += len(value)
             if self._held_characters > MAX_HELD_CHARACTERS:

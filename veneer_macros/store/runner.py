@@ -29,7 +29,8 @@ class Runner(Protocol):
 
     def rows(self, statement: Statement, *values: object) -> Rows: ...
 
-    def write(self, statement: RowWrite, rows: Sequence[Row]) -> None: ...
+    def write(self, statement: RowWrite, rows: Sequence[Row]) -> None:
+        """Write or delete rows. A `body` is given in UTF-8, as the codec writes it, and stored as text."""
 
     def copy_sessions(self, cached: Mapping[str, Cached]) -> Callable[[], dict[str, Copy]] | None:
         """Like `send`, for a copy of each session whose cached one is missing or old. None where a read is cheap."""

@@ -14,7 +14,8 @@ def _write_text(statement: RowWrite) -> str:
     table = statement.table
     if statement.deleting:
         return f"DELETE FROM {table.name} WHERE {' AND '.join(f'{each.name} = ?' for each in table.primary_key)}"
-    names, places = ", ".join(table.c.keys()), ", ".join("?" * len(table.c))
+    names = ", ".join(table.c.keys())
+    places = ", ".join("CAST(? AS TEXT)" if each.name == "body" else "?" for each in table.c)
     return f"INSERT INTO {table.name} ({names}) VALUES ({places}) {on_conflict_replace(table)}"
 
 
