@@ -2,10 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
-from typing import Annotated
 
-import typer
+import click
 
 from veneer_adapters import __version__
 from veneer_adapters.cli import hosting, playing, transfer
@@ -15,41 +13,46 @@ from veneer_macros.errors import InputErrors, SetupError
 from veneer_macros.text import counted
 
 MAX_ERRORS_SHOWN = 20
+INTERRUPTED_STATUS = 130
 
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # Typer's rich help shows flags as if they took a value
-    context_settings={"help_option_names": ["-h", "--help"]},
+
+class _Group(click.Group):
+    """Subcommands, which the help lists in the order given, each with its whole summary."""
+
+    def __init__(self, name: str, summary: str, *commands: click.Command) -> None:
+        super().__init__(name, commands, help=summary, no_args_is_help=False)
+        self.context_settings["help_option_names"] = ["-h", "--help"]
+        for command in commands:
+            command.short_help = command.help
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # Click would report it as an unanswered question
+            ctx.exit(INTERRUPTED_STATUS)
+
+
+app = _Group(
+    "veneer",
+    "A chat macro engine and IRC/Matrix bot for text role-play.",
+    playing.play,
+    playing.run,
+    hosting.init,
+    hosting.doctor,
+    hosting.serve,
+    transfer.rooms_list,
+    transfer.export,
+    transfer.import_game,
+    hosting.backup,
+    hosting.restore,
+    hosting.erase,
+    _Group("macros", "Work with macro files.", playing.check),
+    _Group("sheets", "Move a room's sheets as CSV or JSON.", transfer.export_sheets, transfer.import_sheets),
 )
-
-
-def _add_commands(group: typer.Typer, *commands: Callable[..., None]) -> typer.Typer:
-    """Add each function under the first word of its name. Without `short_help`, summaries would be cut short."""
-    for command in commands:
-        group.command(command.__name__.partition("_")[0], short_help=command.__doc__)(command)
-    return group
-
-
-_add_commands(app, playing.play, playing.run, hosting.init, hosting.doctor, hosting.serve)
-_add_commands(app, transfer.rooms_list, transfer.export, transfer.import_game)
-_add_commands(app, hosting.backup, hosting.restore, hosting.erase)
-app.add_typer(_add_commands(typer.Typer(help="Work with macro files."), playing.check), name="macros")
-_sheets = typer.Typer(help="Move a room's sheets as CSV or JSON.")
-app.add_typer(_add_commands(_sheets, transfer.export_sheets, transfer.import_sheets), name="sheets")
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"veneer {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
-) -> None:
-    """A chat macro engine and IRC/Matrix bot for text role-play."""
+click.version_option(__version__, message="veneer %(version)s", help="Show the version.")(app)
 
 
 def main() -> None:
@@ -63,13 +66,13 @@ def main() -> None:
         for mistake in error.mistakes[:MAX_ERRORS_SHOWN]:
             eprint(mistake)
         eprint(f"Nothing was imported, because of {counted(len(error.mistakes), 'mistake')}.")
-    except typer.Abort:
+    except click.Abort:
         eprint("Stopped before the last answer. Nothing was written.")
     except SetupError as error:
         eprint(str(error))
         if isinstance(error, LoginRefusedError):
             status = REFUSED_STATUS
-    except typer.TyperException as error:
+    except click.ClickException as error:
         eprint(f"{error.format_message()} See veneer --help.")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again

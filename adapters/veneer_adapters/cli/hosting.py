@@ -4,12 +4,11 @@ import threading
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from veneer_adapters.cli import options
-from veneer_adapters.cli.options import DEFAULT_CONFIG, ConfigFile, Database, Macros, Replace, eprint, registry_for
+from veneer_adapters.cli.options import DEFAULT_CONFIG, eprint, registry_for
 from veneer_adapters.credentials import LoginRefusedError
 from veneer_macros.errors import SetupError
 from veneer_macros.text import counted, one_line
@@ -17,7 +16,9 @@ from veneer_macros.text import counted, one_line
 _IDLE_HELP = "After a refused login, wait to be stopped. For supervisors that restart every exit."
 
 
-def init(config: ConfigFile = None) -> None:
+@click.command
+@options.config_option
+def init(config: Path | None) -> None:
     """Write a config by asking a few questions."""
     from veneer_adapters.cli.init import write_config
 
@@ -26,19 +27,23 @@ def init(config: ConfigFile = None) -> None:
     print(f"\nWrote {config or DEFAULT_CONFIG}. Test it with veneer doctor{option}, and then run veneer serve{option}.")
 
 
-def doctor(config: ConfigFile = None) -> None:
+@click.command
+@options.config_option
+def doctor(config: Path | None) -> None:
     """Test the store, the macro files and each login, and say what to fix. Exits with 1 if anything needs it."""
     from veneer_adapters.server.doctor import run_checks
 
-    raise typer.Exit(0 if run_checks(options.require_config(config)) else 1)
+    click.get_current_context().exit(0 if run_checks(options.require_config(config)) else 1)
 
 
+@click.command
+@options.config_option
+@click.option("--irc", metavar="URL", help="ircs://host/#channel, or libera/#channel.")
+@options.db_option
+@options.macros_option
+@click.option("--idle-if-refused", is_flag=True, help=_IDLE_HELP)
 def serve(
-    config: ConfigFile = None,
-    irc: Annotated[str | None, typer.Option(metavar="URL", help="ircs://host/#channel, or libera/#channel.")] = None,
-    db: Database = None,
-    macros: Macros = None,
-    idle_if_refused: Annotated[bool, typer.Option("--idle-if-refused", help=_IDLE_HELP)] = False,
+    config: Path | None, irc: str | None, db: str | None, macros: tuple[Path, ...], idle_if_refused: bool
 ) -> None:
     """Run the bot on every configured network."""
     from veneer_adapters.cli.quick_start import config_for
@@ -59,7 +64,7 @@ def serve(
     else:
         chosen = config_for(network)
     chosen.database = db or chosen.database
-    chosen.macros += macros or ()
+    chosen.macros += macros
     try:
         serving.serve(chosen)
     except LoginRefusedError as error:
@@ -69,12 +74,12 @@ def serve(
         threading.Event().wait()
 
 
-def backup(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Such as veneer-backup.zip.")],
-    replace: Replace = False,
-    db: Database = None,
-    config: ConfigFile = None,
-) -> None:
+@click.command
+@click.argument("file", type=Path, help="Such as veneer-backup.zip.")
+@options.replace_option
+@options.db_option
+@options.config_option
+def backup(file: Path, replace: bool, db: str | None, config: Path | None) -> None:
     """Copy the whole store and the Matrix keys into one file. The bot may be running."""
     from veneer_macros.admin.backups import back_up
 
@@ -85,12 +90,12 @@ def backup(
         eprint(f"Not every Matrix account has keys in {chosen.keys_folder}. That is right only before its first start.")
 
 
-def restore(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="From veneer backup.")],
-    replace: Replace = False,
-    db: Database = None,
-    config: ConfigFile = None,
-) -> None:
+@click.command
+@click.argument("file", type=Path, help="From veneer backup.")
+@options.replace_option
+@options.db_option
+@options.config_option
+def restore(file: Path, replace: bool, db: str | None, config: Path | None) -> None:
     """Fill a store from a backup, on either kind of database. Stop the bot first."""
     from veneer_adapters.server.spool import Spool
     from veneer_macros.admin import backups
@@ -113,12 +118,12 @@ def _contents(entries: int, accounts: int) -> str:
     return counted(entries, "journal entry", "journal entries") + keys
 
 
-def erase(
-    player: Annotated[str, typer.Argument(metavar="PLAYER", help="A name, Matrix id or identity.")],
-    yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only say who would be erased.")] = False,
-    db: Database = None,
-    config: ConfigFile = None,
-) -> None:
+@click.command
+@click.argument("player", help="A name, Matrix id or identity.")
+@click.option("--yes", is_flag=True, help="Do it. Without this, only say who would be erased.")
+@options.db_option
+@options.config_option
+def erase(player: str, yes: bool, db: str | None, config: Path | None) -> None:
     """Erase a player's data from every room, for good. The bot may be running."""
     from veneer_adapters.matrix.e2ee.erasure import erase_devices
     from veneer_adapters.server.spool import Spool

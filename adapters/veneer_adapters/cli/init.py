@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-import typer
+import click
 
 from veneer_adapters.cli.quick_start import earlier_store
 from veneer_adapters.irc.config import Address, IrcConfig
@@ -59,13 +59,13 @@ def write_config(path: Path) -> None:
 def _ask(question: str, default: str, read: Callable[[str], T]) -> T:
     while True:
         try:
-            return read(typer.prompt(question, default=default, show_default=bool(default)).strip())
+            return read(click.prompt(question, default=default, show_default=bool(default)).strip())
         except ValueError as error:
             print(error)
 
 
 def _ask_secret(question: str) -> str:
-    return str(typer.prompt(question, default="", show_default=False, hide_input=sys.stdin.isatty()))
+    return str(click.prompt(question, default="", show_default=False, hide_input=sys.stdin.isatty()))
 
 
 def _password(config: Path, network: str, passwords: dict[str, str]) -> str:
@@ -111,7 +111,7 @@ def _irc_login(url: str, config: Path, passwords: dict[str, str]) -> str:
     consent = ""
     if account and IrcConfig(url=url).would_expose_password:
         consent = "allow_plain_password = true\n"
-        if not typer.confirm("This network has no TLS, so the password would travel in plain text. Log in anyway?"):
+        if not click.confirm("This network has no TLS, so the password would travel in plain text. Log in anyway?"):
             account = ""
     if not account:
         return '# account = "veneer"\n# password_env = "VENEER_IRC_PASSWORD"'

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from veneer_macros.dice.source import DiceSource, ScriptedDice, seeded_dice, system_dice
 from veneer_macros.errors import SetupError
@@ -19,16 +19,15 @@ if TYPE_CHECKING:
 
 DEFAULT_CONFIG = Path("veneer.toml")
 
-Database = Annotated[str | None, typer.Option("--db", metavar="URL_OR_PATH", help="The store.")]
-Room = Annotated[str, typer.Option(metavar="NAME", help="Which room of the store.")]
-Macros = Annotated[list[Path] | None, typer.Option(metavar="PATH", help="A macro file or folder; repeatable.")]
-Asides = Annotated[bool, typer.Option("--asides", help="Keep out-of-character lines and bookkeeping in a story.")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="Makes the dice repeatable.")]
-DiceScript = Annotated[str | None, typer.Option(metavar="12,5,20", help="The faces to roll, in order.")]
-ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="Default: veneer.toml.")]
-_STORED_ROOM_HELP = "As veneer rooms lists it. Needless if there is one."
-StoredRoom = Annotated[str | None, typer.Option("--room", metavar="NAME", help=_STORED_ROOM_HELP)]
-Replace = Annotated[bool, typer.Option("--replace", help="Overwrite what is there.")]
+db_option = click.option("--db", metavar="URL_OR_PATH", help="The store.")
+macros_option = click.option(
+    "--macros", type=Path, multiple=True, metavar="PATH", help="A macro file or folder; repeatable."
+)
+asides_option = click.option("--asides", is_flag=True, help="Keep out-of-character lines and bookkeeping in a story.")
+seed_option = click.option("--seed", type=int, metavar="N", help="Makes the dice repeatable.")
+dice_option = click.option("--dice", metavar="12,5,20", help="The faces to roll, in order.")
+config_option = click.option("--config", type=Path, metavar="FILE", help="Default: veneer.toml.")
+replace_option = click.option("--replace", is_flag=True, help="Overwrite what is there.")
 
 
 def dice_source(seed: int | None, dice: str | None) -> DiceSource:

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from veneer_adapters.cli.options import Asides, Database, DiceScript, Macros, Room, Seed, dice_source, eprint
+from veneer_adapters.cli import options
+from veneer_adapters.cli.options import dice_source, eprint
 from veneer_macros.errors import SetupError
 from veneer_macros.files import open_bytes
 from veneer_macros.text import counted, listed, one_line
@@ -29,39 +29,55 @@ class Format(StrEnum):
     html = "html"
 
 
-def play(
-    db: Database = None,
-    room: Room = "table",
-    macros: Macros = None,
-    nick: Annotated[str, typer.Option(metavar="NAME", help="Your name at the table.")] = "you",
-    seed: Seed = None,
-    dice: DiceScript = None,
-) -> None:
+@click.command
+@options.db_option
+@click.option("--room", default="table", show_default=True, metavar="NAME", help="Which room of the store.")
+@options.macros_option
+@click.option("--nick", metavar="NAME", default="you", show_default=True, help="Your name at the table.")
+@options.seed_option
+@options.dice_option
+def play(db: str | None, room: str, macros: tuple[Path, ...], nick: str, seed: int | None, dice: str | None) -> None:
     """A table in the terminal, kept in your data folder."""
     from veneer_adapters.cli import terminal
     from veneer_adapters.config import default_database
     from veneer_macros.bot import Bot
 
-    with Bot(db or default_database(), macros=macros or (), dice=dice_source(seed, dice)) as bot:
+    with Bot(db or default_database(), macros=macros, dice=dice_source(seed, dice)) as bot:
         terminal.play(bot, room, nick)
 
 
+@click.command
+@click.argument("log", type=Path, help="An IRC client's log or an Element export; - is standard input.")
+@click.option("--format", "output", type=click.Choice(Format, case_sensitive=False), default="text", show_default=True)
+@click.option("--operator", "operators", metavar="NICK", multiple=True, help="A room operator; repeatable.")
+@click.option("--bot", "bots", metavar="NICK", multiple=True, help=_BOT_HELP)
+@click.option("--me", metavar="NICK", default="", help="Who kept the log, for its “You are now known as”.")
+@click.option("--relay", "relays", metavar="NICK", multiple=True, help=_RELAY_HELP)
+@click.option("--encoding", metavar="NAME", help="If not UTF-8, such as cp1251 or gbk.")
+@options.db_option
+@click.option("--room", default="log", show_default=True, metavar="NAME", help="Which room of the store.")
+@options.macros_option
+@options.seed_option
+@options.dice_option
+@click.option("--reroll", is_flag=True, help=_REROLL_HELP)
+@click.option("--verify", is_flag=True, help=_VERIFY_HELP)
+@options.asides_option
 def run(
-    log: Annotated[Path, typer.Argument(help="An IRC client's log or an Element export; - is standard input.")],
-    output: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.text,
-    operator: Annotated[list[str] | None, typer.Option(metavar="NICK", help="A room operator; repeatable.")] = None,
-    bots: Annotated[list[str] | None, typer.Option("--bot", metavar="NICK", help=_BOT_HELP)] = None,
-    me: Annotated[str, typer.Option(metavar="NICK", help="Who kept the log, for its “You are now known as”.")] = "",
-    relay: Annotated[list[str] | None, typer.Option(metavar="NICK", help=_RELAY_HELP)] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="If not UTF-8, such as cp1251 or gbk.")] = None,
-    db: Database = None,
-    room: Room = "log",
-    macros: Macros = None,
-    seed: Seed = None,
-    dice: DiceScript = None,
-    reroll: Annotated[bool, typer.Option("--reroll", help=_REROLL_HELP)] = False,
-    verify: Annotated[bool, typer.Option("--verify", help=_VERIFY_HELP)] = False,
-    asides: Asides = False,
+    log: Path,
+    output: Format,
+    operators: tuple[str, ...],
+    bots: tuple[str, ...],
+    me: str,
+    relays: tuple[str, ...],
+    encoding: str | None,
+    db: str | None,
+    room: str,
+    macros: tuple[Path, ...],
+    seed: int | None,
+    dice: str | None,
+    reroll: bool,
+    verify: bool,
+    asides: bool,
 ) -> None:
     """Replay a chat log as it was played, and print it with the replies. Keeps nothing without --db."""
     gc.set_threshold(100_000)  # reference counts free what a replay makes, so collecting is mostly waste
@@ -77,7 +93,7 @@ def run(
     if isinstance(sys.stdout, io.TextIOWrapper):  # the replay flushes after each block, which is often enough
         sys.stdout.reconfigure(line_buffering=False, write_through=False)
     summary = Summary(verifying=verify)
-    with open_bytes(log) as source, Bot(db, macros=macros or (), dice=dice_source(seed, dice)) as bot:
+    with open_bytes(log) as source, Bot(db, macros=macros, dice=dice_source(seed, dice)) as bot:
         story = None
         if output in (Format.markdown, Format.html) and not verify:
             from veneer_adapters.logs.story import LogStory
@@ -86,7 +102,7 @@ def run(
         replay = Replay(
             bot,
             room,
-            Names(tuple(operator or ()), tuple(bots or ()), me, tuple(relay or ())),
+            Names(operators, bots, me, relays),
             printers.get(output, print_nothing),
             prose=output is not Format.json and not verify,
             reroll=reroll,
@@ -111,7 +127,7 @@ def run(
     if verify and not (summary.replayed or summary.repeated):
         raise SetupError("The log has no reply of the bot's to verify. If it has another name there, give --bot NICK.")
     if verify and summary.differing.count:
-        raise typer.Exit(1)
+        click.get_current_context().exit(1)
 
 
 def _report_encoding(assumed: str) -> None:
@@ -124,16 +140,16 @@ def _report(notes: Iterable[str]) -> None:
         eprint(note)
 
 
-def check(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Macro files or folders.")],
-    update: Annotated[bool, typer.Option("--update", help="Write the actual replies into the transcripts.")] = False,
-) -> None:
+@click.command
+@click.argument("path", type=Path, nargs=-1, required=True, help="Macro files or folders.")
+@click.option("--update", is_flag=True, help="Write the actual replies into the transcripts.")
+def check(path: tuple[Path, ...], update: bool) -> None:
     """Report mistakes as file:line:column: message, and play the transcripts beside the files. Exits with 1 if any."""
     from veneer_adapters.cli.transcripts import SUFFIX, check_transcript, transcripts_beside
     from veneer_macros.registry import StandardRegistry
 
     paths = [
-        each.with_name(each.name.partition(".")[0] + ".macros") if each.suffix == SUFFIX else each for each in paths
+        each.with_name(each.name.partition(".")[0] + ".macros") if each.suffix == SUFFIX else each for each in path
     ]
     files, transcripts = StandardRegistry(paths), transcripts_beside(paths)
     mistakes = files.refresh()
@@ -145,4 +161,4 @@ def check(
     if not (mistakes or checked):
         raise SetupError("There is no macro or table there. In a folder, only files whose names end in .macros count.")
     print("\n".join(mistakes) or f"No mistakes in {listed(checked, 'and')}.")
-    raise typer.Exit(1 if mistakes else 0)
+    click.get_current_context().exit(1 if mistakes else 0)

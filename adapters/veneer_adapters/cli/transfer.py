@@ -2,25 +2,16 @@
 
 import gc
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import typer
+import click
 
 from veneer_adapters.cli import options
-from veneer_adapters.cli.options import (
-    Asides,
-    ConfigFile,
-    Database,
-    Replace,
-    StoredRoom,
-    eprint,
-    open_store,
-    registry_for,
-)
+from veneer_adapters.cli.options import eprint, open_store, registry_for
 from veneer_macros.errors import SetupError
 from veneer_macros.files import new_file, open_bytes, stream_lines
 from veneer_macros.messages import LOCAL
@@ -30,9 +21,10 @@ if TYPE_CHECKING:
     from veneer_adapters.config import Config
     from veneer_macros.model.entities import Address
 
-Output = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Default: standard output.")]
-Input = Annotated[Path, typer.Argument(metavar="FILE", help="- is standard input.")]
-GameName = Annotated[str | None, typer.Option("--game", metavar="NAME", help="Default: the room's.")]
+_output_argument = click.argument("file", type=Path, required=False, help="Default: standard output.")
+_input_argument = click.argument("file", type=Path, help="- is standard input.")
+_room_option = click.option("--room", metavar="NAME", help="As veneer rooms lists it. Needless if there is one.")
+_game_option = click.option("--game", metavar="NAME", help="Default: the room's.")
 
 
 class ExportFormat(StrEnum):
@@ -51,8 +43,9 @@ F = TypeVar("F", ExportFormat, SheetFormat)
 _SUFFIXES = {".md": "markdown", ".txt": "markdown", ".htm": "html", ".veneer": "game", ".jsonl": "game"}
 
 
-def _format_option(default: str) -> object:
-    return typer.Option("--format", case_sensitive=False, help=f"Default: by the file's name, or {default}.")
+def _format_option(choices: type[F]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    text = f"Default: by the file's name, or {_format_of(None, choices)}."
+    return click.option("--format", "output", type=click.Choice(choices, case_sensitive=False), help=text)
 
 
 def _format_of(file: Path | None, choices: type[F]) -> F:
@@ -73,7 +66,10 @@ def _write(file: Path | None, pieces: Iterable[str], replace: bool, private: boo
         eprint(f"Wrote {file}.")
 
 
-def rooms_list(db: Database = None, config: ConfigFile = None) -> None:
+@click.command("rooms")
+@options.db_option
+@options.config_option
+def rooms_list(db: str | None, config: Path | None) -> None:
     """List the rooms in the store, with their players."""
     from veneer_macros.admin import rooms
     from veneer_macros.model.entities import Contact
@@ -86,17 +82,28 @@ def rooms_list(db: Database = None, config: ConfigFile = None) -> None:
                 print(f"{rooms.label(room)}\t{entries}\t{', '.join(names[:8])}{', …' * (len(names) > 8)}")
 
 
+@click.command
+@_output_argument
+@_format_option(ExportFormat)
+@_room_option
+@click.option("--scene", metavar="TITLE", help="One scene: its title, number, or last.")
+@click.option("--title", metavar="TEXT", help="The story's title.")
+@click.option("--secrets", is_flag=True, help="Include hidden rolls and NPCs' numbers.")
+@options.asides_option
+@options.replace_option
+@options.db_option
+@options.config_option
 def export(
-    file: Output = None,
-    output: Annotated[ExportFormat | None, _format_option("markdown")] = None,
-    room: StoredRoom = None,
-    scene: Annotated[str | None, typer.Option(metavar="TITLE", help="One scene: its title, number, or last.")] = None,
-    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The story's title.")] = None,
-    secrets: Annotated[bool, typer.Option("--secrets", help="Include hidden rolls and NPCs' numbers.")] = False,
-    asides: Asides = False,
-    replace: Replace = False,
-    db: Database = None,
-    config: ConfigFile = None,
+    file: Path | None,
+    output: ExportFormat | None,
+    room: str | None,
+    scene: str | None,
+    title: str | None,
+    secrets: bool,
+    asides: bool,
+    replace: bool,
+    db: str | None,
+    config: Path | None,
 ) -> None:
     """Write a room's story; or with --format game, everything that veneer import needs, secrets included."""
     from veneer_macros.admin import game_files, rooms, stories
@@ -128,13 +135,13 @@ def _target_room(room: "Address", config: "Config") -> "Address":
     raise SetupError(f"This bot has no network called {room.network}. Say where the game goes: --room '{example}'")
 
 
-def import_game(
-    file: Input,
-    room: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the room that it came from.")] = None,
-    replace: Replace = False,
-    db: Database = None,
-    config: ConfigFile = None,
-) -> None:
+@click.command("import")
+@_input_argument
+@click.option("--room", metavar="NAME", help="Default: the room that it came from.")
+@options.replace_option
+@options.db_option
+@options.config_option
+def import_game(file: Path, room: str | None, replace: bool, db: str | None, config: Path | None) -> None:
     """Take in a room's whole game, from veneer export --format game."""
     from veneer_macros.admin import game_files, rooms
     from veneer_macros.store.store import Store
@@ -152,15 +159,24 @@ def import_game(
         eprint("Players keep their old ids. Where this network gives them others, a GM can !give them their sheets.")
 
 
+@click.command("export")
+@_output_argument
+@_format_option(SheetFormat)
+@_room_option
+@_game_option
+@click.option("--secrets", is_flag=True, help="Include NPCs.")
+@options.replace_option
+@options.db_option
+@options.config_option
 def export_sheets(
-    file: Output = None,
-    output: Annotated[SheetFormat | None, _format_option("csv")] = None,
-    room: StoredRoom = None,
-    game: GameName = None,
-    secrets: Annotated[bool, typer.Option("--secrets", help="Include NPCs.")] = False,
-    replace: Replace = False,
-    db: Database = None,
-    config: ConfigFile = None,
+    file: Path | None,
+    output: SheetFormat | None,
+    room: str | None,
+    game: str | None,
+    secrets: bool,
+    replace: bool,
+    db: str | None,
+    config: Path | None,
 ) -> None:
     """Write a room's sheets, one row a character."""
     from veneer_macros.admin import rooms, roster_columns, spreadsheet
@@ -177,13 +193,15 @@ def export_sheets(
         eprint(f"Left out {counted(roster.npcs_left_out, 'NPC')}; --secrets includes them.")
 
 
+@click.command("import")
+@_input_argument
+@_room_option
+@_game_option
+@click.option("--skip", metavar="HEADING", multiple=True, help="A column to ignore; repeatable.")
+@options.db_option
+@options.config_option
 def import_sheets(
-    file: Input,
-    room: StoredRoom = None,
-    game: GameName = None,
-    skip: Annotated[list[str] | None, typer.Option(metavar="HEADING", help="A column to ignore; repeatable.")] = None,
-    db: Database = None,
-    config: ConfigFile = None,
+    file: Path, room: str | None, game: str | None, skip: tuple[str, ...], db: str | None, config: Path | None
 ) -> None:
     """Add or update sheets from CSV, JSON, Markdown or a workbook: all of the rows, or none."""
     from veneer_macros.admin import rooms, roster_import, spreadsheet
@@ -194,7 +212,7 @@ def import_sheets(
     with open_store(db, config, must_exist=room is None) as (store, chosen):
         target = rooms.find_room(store, room, may_be_new=True)
         service = Service(store, Environment(registry_for(chosen)))
-        report = roster_import.import_roster(service, target, sheet, game, skip or ())
+        report = roster_import.import_roster(service, target, sheet, game, skip)
     npcs = f" ({counted(report.npcs, 'NPC')}, having no player)" if report.npcs else ""
     names = f": {shorten(', '.join(report.added), 200)}" if report.added else "."
     updated = counted(report.updated, "sheet")

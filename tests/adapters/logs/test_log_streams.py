@@ -108,6 +108,7 @@ def test_live_input_is_answered_as_it_comes(client):
             assert json.loads(bot.stdout.readline())["results"][0]["total"] == number
         bot.send_signal(signal.SIGINT)
         assert bot.stderr.read().startswith("veneer: The dice are rolled anew")
+        assert bot.wait() == 130
 
 
 def test_a_long_log_has_a_progress_bar_on_a_terminal(tmp_path):
