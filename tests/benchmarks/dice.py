@@ -62,6 +62,19 @@ def of_few_shapes(pick):
     return pick.choice(FEW_SHAPES).format(pick.randint(1, 6), pick.randint(2, 100), pick.randint(1, 30))
 
 
+def comparison(pick):
+    roll = f"{pick.choice(('1d20', 'd20', '2d20kh1', '2d20kl1', '1d100'))}{pick.choice('+++-')}{pick.randint(1, 30)}"
+    return f"{roll}{pick.choice(('>=', ' >= ', '>', '<=', ' < '))}{pick.randint(1, 40)}"
+
+
+def parenthesised(pick, operations=4):
+    """A random expression with parentheses around every operation, so that its shape hardly ever comes twice."""
+    if not operations:
+        return dice(pick) if pick.random() < 0.6 else str(pick.randint(1, 30))
+    left = pick.randrange(operations)
+    return f"({parenthesised(pick, left)}{pick.choice('++-*')}{parenthesised(pick, operations - 1 - left)})"
+
+
 def fresh(make):
     """Both libraries cache what they parse, so no expression comes twice."""
     pick, found = random.Random(1), {}
@@ -96,6 +109,8 @@ def main():
     }
     shapes["a few shapes with other numbers"] = fresh(of_few_shapes)
     compare("Speed beside d20, fresh expressions", "2.5 or more", shapes)
+    compare("Speed beside d20, fresh comparisons", "2.5 or more", {"a d20 or d100 and a number": fresh(comparison)})
+    compare("Speed beside d20, fresh and fully parenthesised", "2.5 or more", {"4 operations": fresh(parenthesised)})
     compare(
         "Speed beside d20, a repeated expression", "5 or more", {each: [[each] * COUNT] * ROUNDS for each in REPEATED}
     )

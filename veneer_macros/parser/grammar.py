@@ -8,7 +8,6 @@ from parsimonious.exceptions import ParseError
 from parsimonious.grammar import Grammar
 
 from veneer_macros import limits
-from veneer_macros.text import LONGEST_CACHED
 
 Node = Any
 """A parsimonious node. Its stubs do not know that a regex node has a `match`."""
@@ -68,6 +67,7 @@ RULES = Grammar(re.sub(r"<<([A-Z_]+)>>", lambda found: FRAGMENTS.get(found[1], "
 _BRACKETS = re.compile(r"\[[^\[\]\n]*\]|[(){}]")  # a label's brackets are text
 _DIGITS_ALIKE = re.sub("[0-9]", "1", bytes(range(128)).decode())  # a table with gaps translates slowly
 SHAPES_CACHED = 512
+LONGEST_SHAPE = 40  # a tree can take 1 kB for each character
 _shapes: dict[str, Node | None] = {}
 
 
@@ -91,7 +91,7 @@ def match_shape(text: str) -> Node | None:
     shape = text.translate(_DIGITS_ALIKE)
     if (node := _shapes.get(shape)) is None:
         node = match("sum", shape)
-        if len(shape) <= LONGEST_CACHED:
+        if len(shape) <= LONGEST_SHAPE:
             if len(_shapes) >= SHAPES_CACHED:
                 _shapes.clear()
             _shapes[shape] = node if shape in _shapes else None  # a tree is large, so it is kept from its second use

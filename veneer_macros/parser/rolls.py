@@ -4,11 +4,11 @@ import re
 from contextlib import suppress
 
 from veneer_macros import limits
-from veneer_macros.dice.expression import Chain, Dice, Expression, Labelled, Modifier, Number, RollRequest
+from veneer_macros.dice.expression import COMPARISONS, Chain, Dice, Expression, Labelled, Modifier, Number, RollRequest
 from veneer_macros.dice.result import plan_rolls
 from veneer_macros.errors import Refusal
 from veneer_macros.parser.grammar import ADVANTAGE, DISADVANTAGE, MINUS, match
-from veneer_macros.parser.notation import COMPARISON_SPELLINGS, build_size, build_sum, read_sum
+from veneer_macros.parser.notation import COMPARISON_SPELLINGS, build_size, read_sum
 from veneer_macros.parser.respelling import ROLL_WORD, respelled
 from veneer_macros.replies import code, quote, spans
 
@@ -57,32 +57,35 @@ def parse_roll(text: str) -> RollRequest:
     times = None if repeat is None else build_size(repeat.children[0], text)
     if isinstance(times, int):
         times = Number(times)
-    ending = match("ending", text, end) if end < len(text) else None
-    if ending is None:
+    if end == len(text):
         return RollRequest(expression, times)
-    target, remark = ending.children
+    comparison, target, edge, read = "", None, "", end
+    if (versus := match("versus", text, end)) and (found := read_sum(text[versus.end :])):
+        edge, sign = versus.match.group("edge", "comparison")
+        comparison = "vs" if sign[0].isalpha() else COMPARISON_SPELLINGS.get(sign, sign)
+        target, read = found[0], versus.end + found[1]
+    later_edge, note = _read_remark(text, read) if read < len(text) else ("", "")
+    if versus and comparison in COMPARISONS and _is_several_dice(expression):
+        dice, tail = text[start:end][:40], f"{comparison}{text[versus.end : read]}"[:40]
+        of_sum, of_each = code(f"({dice}){tail}"), code(dice + tail if dice.endswith("!") else f"{dice}cs{tail}")
+        raise Refusal("Write ", of_sum, " to compare the sum, or ", of_each, " to test each die.")
+    edges = set((edge + later_edge).lower().split())
+    if (advantage := bool(edges & ADVANTAGE)) != bool(edges & DISADVANTAGE):
+        expression = _with_advantage(expression, advantage)
+    return RollRequest(expression, times, comparison, target, note)
+
+
+def _read_remark(text: str, start: int) -> tuple[str, str]:
+    """The words for advantage or disadvantage that end a roll, and its note."""
+    remark = match("remark", text, start)
+    assert remark is not None
     edge, note = remark.match.groups()
     glued = remark.match.start("words") == remark.match.end("edge") and note[:1].isalnum()
     if note.startswith("#"):
         note = note[1:].lstrip()
     elif glued or (note and not _is_prose(note)):
         raise _unread(text[: remark.match.end("edge")], note)
-    comparison, against = "", None
-    if target.children:
-        head, other = target.children[0].children
-        edge += head.match["edge"]
-        comparison = COMPARISON_SPELLINGS.get(head.match["comparison"], head.match["comparison"])
-        against = build_sum(other)
-        if comparison[0].isalpha():
-            comparison = "vs"
-        elif _is_several_dice(expression):
-            dice, tail = text[start:end][:40], f"{comparison}{other.text}"[:40]
-            of_sum, of_each = code(f"({dice}){tail}"), code(dice + tail if dice.endswith("!") else f"{dice}cs{tail}")
-            raise Refusal("Write ", of_sum, " to compare the sum, or ", of_each, " to test each die.")
-    edges = set(edge.lower().split())
-    if (advantage := bool(edges & ADVANTAGE)) != bool(edges & DISADVANTAGE):
-        expression = _with_advantage(expression, advantage)
-    return RollRequest(expression, times, comparison, against, note)
+    return edge, note
 
 
 def _is_several_dice(expression: Expression) -> bool:
