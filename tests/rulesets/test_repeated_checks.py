@@ -1,5 +1,8 @@
 """A check's arguments are read once and kept. Typing them again must still follow the room as it then is."""
 
+import gc
+import weakref
+
 import pytest
 
 GAME = """
@@ -64,3 +67,20 @@ def test_it_costs_the_same_whether_or_not_it_was_kept(room):
 
 def test_a_rule_reads_the_sheet_as_it_has_just_changed_it(room):
     assert room.ann("!bleed").facts("before", "total") == (9, 7)
+
+
+def test_a_game_that_was_replaced_is_not_kept_alive(room):
+    room.ann("!check cool", 1)
+    replaced = weakref.ref(room.registry.games["test"].check.__self__)
+    room.rewrite(GAME.replace("1d6", "1d8"))
+    room.ann("!set cool 3")
+    assert "1d8" in room.ann("!check cool", 1)
+    gc.collect()
+    assert replaced() is None
+
+
+def test_the_same_words_are_read_by_each_games_own_rule(play):
+    room = play("any number\ncheck(dc = 3) { result total = $check.dc }")
+    assert room.ann("!check")["total"] == 3
+    room.rewrite("any number\ncheck(dc = 4) { result total = $check.dc }")
+    assert room.ann("!check")["total"] == 4

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Generic, Literal
+from weakref import ref
 
 from msgspec import Struct
 
@@ -62,7 +63,7 @@ class Rounds(Generic[C]):
     begin: Callable[[C], int] | None  # run as each round begins, before initiative
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
 class Game(Generic[C]):
     key: str
     title: str
@@ -112,19 +113,22 @@ class Game(Generic[C]):
 
 
 class FactsCache(Struct):
-    """Characters' facts as last worked out. Entities never change in place, so the same objects have the same facts."""
+    """Characters' facts as last worked out. Entities never change in place, so the same objects have the same facts.
+
+    A game is held weakly: one that has been replaced can be far larger than the bytes that are counted here.
+    """
 
     MOST_BYTES: ClassVar[int] = 16_000_000
-    _known: dict[int, tuple[Character, Settings, object, Facts]] = {}  # by the object's id; a character's own recurs
+    _known: dict[int, tuple[Character, Settings, ref[object], Facts]] = {}  # by id(): rooms share characters' ids
     _bytes: int = 0
 
     def get(self, character: Character, settings: Settings, game: object) -> Facts | None:
         known = self._known.get(id(character))
-        return known[3] if known and known[1] is settings and known[2] is game else None
+        return known[3] if known and known[1] is settings and known[2]() is game else None
 
     def put(self, character: Character, settings: Settings, game: object, facts: Facts) -> None:
         size = 10 * len(encoded(character)) + 100 * len(facts)  # as objects, generously
         if self._bytes + size > self.MOST_BYTES:
             self._known, self._bytes = {}, 0
-        self._known[id(character)] = character, settings, game, facts
+        self._known[id(character)] = character, settings, ref(game), facts
         self._bytes += size

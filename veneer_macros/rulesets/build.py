@@ -14,7 +14,7 @@ from veneer_macros.parser.vocabulary import closest
 from veneer_macros.play import field_phrases
 from veneer_macros.replies import code, quote
 from veneer_macros.rulesets import check
-from veneer_macros.rulesets.rules import Recent, Runner
+from veneer_macros.rulesets.rules import Runner
 from veneer_macros.rulesets.sheet import Sheet
 from veneer_macros.rulesets.stats import Stats
 
@@ -28,10 +28,10 @@ def build_game(file: MacroFile) -> Game[Context]:
     stats = Stats(sheet, options)
     _require_sound_sample(block, stats)
     helpers = {name: rule.definition for name, rule in rules.items() if rule.kind == "macro"}
-    runners, recent = {}, Recent()
+    runners = {}
     for name, rule in rules.items():
         with errors_at(rule.definition.at):
-            runners[name] = Runner(rule, helpers, stats, recent)
+            runners[name] = Runner(rule, helpers, stats)
     initiative, new_round = runners.get("initiative"), runners.get("round")
     overview, details = sheet.topics()
     return Game(

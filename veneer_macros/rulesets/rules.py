@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping
 from operator import attrgetter
-from typing import TypeAlias
 
 from msgspec.structs import replace
 
@@ -27,7 +26,7 @@ from veneer_macros.rulesets.stats import Stats
 from veneer_macros.text import LONGEST_CACHED, listed
 
 MOST_STATS = 3  # in one check
-TYPED_KEPT = 128  # for each game
+TYPED_KEPT = 512
 _NOTHING_TYPED = Typed("", (), Parts(), {})
 _GLUED_PLUS = re.compile(r"\+\S")
 
@@ -42,17 +41,14 @@ _PARTS: tuple[tuple[str, Callable[[Parts[str]], object], tuple[str, ...]], ...] 
 )
 """Each part of a check: its name, whether it was typed, and the facts of `$check` by which a rule reads it."""
 
-
-Recent: TypeAlias = dict[tuple[str, str, Vocabulary[str]], Typed]
-"""Arguments that have been read, by their rule, their text, and the stats that the character had."""
+_recent: dict[tuple[str, str, Vocabulary[str]], Typed] = {}
+"""Arguments that have been read, by their rule, their text, and the character's stats, which no two games share."""
 
 
 class Runner:
     """One rule of a game, ready to run."""
 
-    def __init__(self, rule: Rule, helpers: Mapping[str, Definition], stats: Stats, recent: Recent) -> None:
-        """The rules of one game share `recent`."""
-        self._recent = recent
+    def __init__(self, rule: Rule, helpers: Mapping[str, Definition], stats: Stats) -> None:
         self._kind, self._rule, self._helpers, self._stats = rule.kind, rule.definition, helpers, stats
         self.reads = _facts_read(rule.definition, helpers)
         self._has_stat = self._kind == "check" and bool(self.reads & {"stat", "value", "against"})
@@ -108,17 +104,17 @@ class Runner:
 
     def _typed(self, ctx: Context, args: Args, by: Character | None) -> Typed:
         """Read the arguments, unless the same ones were lately read without a look at who is in the room."""
-        known, recent, budget = self._stats.of(by), self._recent, ctx.session.budget
+        known, budget = self._stats.of(by), ctx.session.budget
         is_plain = args.bindings is None and not args.labels and len(args.call.rest) <= LONGEST_CACHED
         key = self._rule.name, args.call.rest, known
-        if is_plain and (typed := recent.get(key)):
+        if is_plain and (typed := _recent.get(key)):
             return typed
         work = budget.work  # every look at the room is charged
         typed = self._read(ctx, args, by, known)
         if is_plain and budget.work == work and not typed.parts.targets:
-            if len(recent) >= TYPED_KEPT:
-                recent.clear()
-            recent[key] = typed
+            if len(_recent) >= TYPED_KEPT:
+                _recent.clear()
+            _recent[key] = typed
         return typed
 
     def _read(self, ctx: Context, args: Args, by: Character | None, known: Vocabulary[str]) -> Typed:
