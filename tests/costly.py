@@ -51,7 +51,7 @@ FILLERS = [
     *("a ", "1 ", ",", "1+", "(1)+", "[[", "[[d6]] ", "' ", "“", "{", "[", "$a ", "@a ", "a;", "if 1{};", "d6 ", "#"),
     *("\n", " ", "ﷺ", "k", "-", "not ", "1 and ", "\n!zz", "\n!rol", "a:", "[[a ", "x", "\n#", "adv ", "!", "("),
     *("(" * 25 + "1" + ")" * 25 + "+", "if " + "(" * 25 + "yes" + ")" * 25 + " {};", "let a=1;", "check lore;"),
-    *("d1", "dog ", "@ ", "$", "|"),
+    *("d1", "dog ", "@ ", "$", "|", "1d ", "1d+", "$a", "-$a "),
 ]
 OPENINGS = ["!roll ", "!roll d6 ", "!check lore ", "!set ", "!new ", "!fight ", "!secret ", "!as ", "!help ", ""]
 OPENINGS += ["!macro f(a) { ", "!macro f(a) { if ", "!macro f(a) { say ", "!macro f(a) { let b = ", "!table f { "]

@@ -14,6 +14,7 @@ from veneer_macros.engine.shortening import shortened
 from veneer_macros.macros import compiling
 from veneer_macros.messages import Member
 from veneer_macros.model.entities import Serial
+from veneer_macros.parser import calls
 from veneer_macros.replies import plain
 from veneer_macros.rulesets.sheet import Sheet
 from veneer_macros.store.codec import written
@@ -241,3 +242,31 @@ def test_rooms_that_take_turns_work_out_each_sheet_once(monkeypatch):
             bot.handle(room, "ann", "!game 5e\n!new Asha str 16\n!check athletics", operator=True)
         monkeypatch.setattr(Sheet, "_work_out", None)
         assert all(bot.handle(room, "ann", "!check athletics").ok for room in rooms)
+
+
+def test_the_keeps_of_a_list_are_charged_at_each_repeat(room):
+    assert room.ann("!roll 2000x (1, 2)kh2").outcome.ok
+    assert "units of work" in room.refuses("ann", "!roll 2000x (1, 2)" + "kh2" * 32)
+
+
+@pytest.mark.parametrize("opening", ["!roll ", "!check lore ", "!counter hp "])
+@pytest.mark.parametrize("filler", ["d6 ", "1d ", "$a", "-$a ", "d6,"])
+def test_over_a_thousand_amounts_are_refused_unread(room, monkeypatch, opening, filler):
+    monkeypatch.setattr(calls, "parse_tokens", None)
+    assert "units of work" in room.refuses("ann", opening + filler * 1100)
+
+
+@pytest.mark.parametrize("line", ["check lore " + "1d " * 90, "check lore " + "$a" * 90, "let b = $a" + "+$a" * 89])
+def test_a_macro_is_charged_for_its_amounts_however_they_are_spread(room, line):
+    room.ann(f"!macro small(a) {{ {line} }}")
+    assert "units of work" in room.refuses("ann", f"!macro large(a) {{ {f'{line};' * 20} }}")
+
+
+def test_looking_for_names_in_a_check_stops_at_the_limit(room):
+    assert "units of work" in room.refuses("ann", "!check lore " + "a " * 2000)
+
+
+def test_the_longest_note_and_a_long_sum_are_within_the_budget(room):
+    assert room.ann("!note diary " + "a " * 500).outcome.ok
+    assert room.ann("!roll " + "1+" * 1000 + "1")["total"] == 1001
+    assert room.ann("!roll " + "1 + " * 400 + "1")["total"] == 401

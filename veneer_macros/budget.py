@@ -1,8 +1,8 @@
 """What one message may still spend. Its commands and macros all draw on the same budget.
 
 Work is estimated from sizes, never timed, and is charged whether or not a cache spared it: a replayed log must give
-the same answers. A unit is about a microsecond. The budget is checked between commands, at each throw of dice and
-between pages of the journal; elsewhere it is only charged, so that what has begun can finish.
+the same answers. A unit is about a microsecond. The budget is checked between commands, at each throw of dice, between
+a check's words and between pages of the journal; elsewhere it is only charged, so that what has begun can finish.
 """
 
 from msgspec import Struct, json

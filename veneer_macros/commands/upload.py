@@ -16,7 +16,7 @@ from veneer_macros.macros.game_sources import LONGEST_TITLE, is_too_long_to_uplo
 from veneer_macros.macros.loader import clean_source, require_no_conflict, warnings_in_file
 from veneer_macros.model.keys import ROOM
 from veneer_macros.parser.diagnostics import SourceError
-from veneer_macros.parser.estimates import definition_work
+from veneer_macros.parser.estimates import new_definition_work
 from veneer_macros.parser.macro_parser import parse_file
 from veneer_macros.parser.macro_tree import MacroFile
 from veneer_macros.replies import Span, code, quote, spans
@@ -65,7 +65,7 @@ def _store_game(ctx: Context, file: MacroFile, source: str) -> list[Span]:
 def _store_definitions(ctx: Context, file: MacroFile) -> list[Span]:
     limits.DEFINITIONS_A_ROOM.check(len(file.definitions))
     for definition in file.definitions:
-        if definition_work(definition.source) > MOST_WORK:  # the writer parses it again when it is used
+        if new_definition_work(definition.source) > MOST_WORK:  # the writer parses it again when it is used
             raise SourceError(definition.at, limits.WORK.refusal().cause, " Split it up.")
         if not file.game:
             storage.require_free_name(ctx, definition)

@@ -263,8 +263,10 @@ def count_nodes(tree: "RollRequest | Expression | int | None") -> int:
     match tree:
         case RollRequest():
             return count_nodes(tree.expression) + count_nodes(tree.target)
-        case Chain(items) | Group(items):
+        case Chain(items):
             return 2 + sum(map(count_nodes, items))
+        case Group(items, keeps):
+            return 2 + sum(map(count_nodes, items)) + len(keeps) * (1 + len(items) // 8)
         case Negative(inner) | Labelled(inner):
             return 1 + count_nodes(inner)
         case Dice(count, sides, modifiers):

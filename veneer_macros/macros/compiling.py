@@ -6,7 +6,7 @@ from cachetools import FIFOCache
 
 from veneer_macros import limits
 from veneer_macros.engine.context import Context
-from veneer_macros.parser.estimates import definition_work
+from veneer_macros.parser.estimates import definition_work, new_definition_work
 from veneer_macros.parser.macro_parser import parse_with_errors
 from veneer_macros.parser.macro_tree import Definition, DefinitionKind
 
@@ -46,7 +46,7 @@ def compiled(ctx: Context, source: str, kind: DefinitionKind, name: str) -> Defi
 
 def pay_to_define(ctx: Context, source: str) -> None:
     """Charge for parsing and checking a new definition."""
-    ctx.budget.spend(definition_work(source) * 3 // 2)
+    ctx.budget.spend(new_definition_work(source) * 3 // 2)
 
 
 def keep(ctx: Context, definition: Definition) -> None:

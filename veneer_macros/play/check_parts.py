@@ -62,6 +62,7 @@ def read_parts(
     """Read the rest of a check. `own_words` is a sentence on what `own_part` takes, for when a word fits nothing."""
     parts: Parts[D] = Parts()
     while args.more():
+        ctx.budget.spend(0)  # each word may be looked for among the room's names
         token = args.current
         if token.kind == "mention":
             _add_targets(parts, name_reading.require_characters(ctx, args))
