@@ -121,7 +121,7 @@ def _quotients(divide: Callable[[int, int], int], low: int, high: int, least: in
 
 
 def _group_bounds(group: Group) -> Bounds:
-    if len(group.items) == 1 and not (group.function or group.modifiers):
+    if len(group.items) == 1 and not (group.function or group.modifiers):  # plain parentheses
         found = _bounds(group.items[0])
         if found[0] > _LARGEST or found[1] < _SMALLEST:
             raise limits.NUMBER.refusal()

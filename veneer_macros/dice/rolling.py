@@ -151,6 +151,7 @@ Plan: TypeAlias = NumberPlan | DicePlan | ArithmeticPlan | ListPlan
 
 
 def combine(left: int, sign: str, right: int) -> int:
+    """Apply an operator. A result past the limit is refused."""
     total = OPERATIONS[sign](left, right)
     if not _SMALLEST <= total <= _LARGEST:
         raise limits.NUMBER.refusal()

@@ -27,7 +27,7 @@ def nothing_to_beat(variable: Variable) -> Refusal:
 
 
 class Evaluator(Struct):
-    """A subclass says what the variables hold, and how dice are rolled."""
+    """The place where an expression runs. A subclass says what the variables hold, and how dice are rolled."""
 
     budget: Budget
     values: dict[str, Value]

@@ -56,7 +56,7 @@ def compile_value(condition: tree.Condition) -> GetValue:
 
 
 def _rolled(scope: Evaluator, held: Value, variable: Variable) -> Value:
-    """Dice that an argument holds are rolled here, once."""
+    """A variable's value, with any dice that it holds rolled, once."""
     if type(held) is Formula or (type(held) is tuple and held and all(each.expression for each in held)):
         return scope.amount(held, variable)
     return held
@@ -73,7 +73,7 @@ def compile_total(arithmetic: tree.Arithmetic) -> Callable[[Evaluator], int]:
 
 
 def _number(expression: Expression, with_dice: GetNumber = lambda _scope: None) -> GetNumber:
-    """`with_dice` gives the answer if the expression turns out to hold any."""
+    """Compile arithmetic. `with_dice` gives the answer if the expression turns out to hold any."""
     match expression:
         case Number(literal):
             return lambda _scope: literal

@@ -60,7 +60,10 @@ def _is_amount(value: Value) -> bool:
 
 
 class Scope(Evaluator):
-    """With a `report` its steps are summed up, and so its rolls are shown with their arithmetic worked out."""
+    """Gives a macro's variables their values, and rolls its dice.
+
+    With a `report` its steps are summed up, and so its rolls are shown with their arithmetic worked out.
+    """
 
     ctx: Context
     report: Report | None = None

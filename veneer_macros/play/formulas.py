@@ -42,7 +42,7 @@ class Formulas(Struct, gc=False):
         return replace(character, counters=self.new_counters(character) | character.counters)
 
     def in_use(self, character: Character) -> Character:
-        """The same, without the counters that can hold nothing, such as spell slots that it lacks."""
+        """The complete character, without the counters that can hold nothing, such as spell slots that it lacks."""
         if self.game.counters is None:
             return character
         held = self.complete(character).counters

@@ -44,7 +44,7 @@ class Check(Struct):
     targets: list[Character] = []
 
     def record(self, value: int | str = 0) -> Record:
-        """`value` is that of the stats."""
+        """What the rule reads as `$check`. `value` is that of the stats."""
         by, typed, parts = self.by, self.typed, self.typed.parts
         facts = {**typed.facts, "value": value, "targets": Several(self.targets)}
         if by and by.effects:

@@ -18,7 +18,7 @@ FactReader = Callable[[str], Scalar | None]
 
 
 class _OnASheet(Evaluator):
-    """Knows only `$me`, and has no dice. Its work is bounded by the length of the expression."""
+    """Evaluates a formula, with only `$me` and no dice. Its work is bounded by the length of the expression."""
 
     read: FactReader
 

@@ -57,10 +57,10 @@ def build_story(
             if entry.public or with_secrets:
                 rolls += bool(entry.throws)
                 luck.add(entry)
-    teller = _Teller(entries, speakers, with_secrets, rolled_anew, with_asides)
+    maker = _EventMaker(entries, speakers, with_secrets, rolled_anew, with_asides)
     ends = filter(None, map(entries.get, (entries.first, entries.last)))
-    dates = " to ".join(sorted({f"{day:%Y-%m-%d}" for each in ends if (day := teller.when(each.at))}))
-    scenes = outline.chapters(teller.events(prose))
+    dates = " to ".join(sorted({f"{day:%Y-%m-%d}" for each in ends if (day := maker.when(each.at))}))
+    scenes = outline.chapters(maker.events(prose))
     opening = list(islice(scenes, 1))
     titles[:0] = [each.title for each in opening if not each.title]
     played, sheets = sheets_of(session, games, with_secrets)
@@ -68,7 +68,7 @@ def build_story(
     return Story(title, played, dates, rolled_anew, with_secrets, scenes, sheets, rows, titles, rolls)
 
 
-class _Teller(Struct):
+class _EventMaker(Struct):
     """Turns entries and chat lines into what the story shows of them."""
 
     entries: Stretch

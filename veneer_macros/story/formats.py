@@ -107,8 +107,8 @@ def _page() -> "Template":
 
 def html(story: Story) -> Iterator[str]:
     hues: dict[str, int] = defaultdict(cycle(HUES).__next__)  # each new player takes the next
-    scraps = _page().generate(story=story, hue=hues.__getitem__)
-    while piece := list(islice(scraps, 1000)):  # each is a few characters
+    fragments = _page().generate(story=story, hue=hues.__getitem__)
+    while piece := list(islice(fragments, 1000)):  # each is a few characters
         yield "".join(piece)
 
 

@@ -53,5 +53,5 @@ def recorded(stretch: Stretch) -> Iterator[ChatLine]:
 
 
 def prose_of(stretch: Stretch) -> Iterable[ChatLine]:
-    """The same lines, oldest first."""
+    """A stretch's chat lines, oldest first."""
     return reversed(LineSpool(recorded(stretch)))

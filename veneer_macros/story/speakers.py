@@ -14,7 +14,7 @@ class Speakers:
         self._then: dict[tuple[type[Entity], str], Entity | None] = {}
 
     def start_before(self, entry: Entry) -> None:
-        """Call it for each entry from the story's first to the journal's last, before any call to `follow`."""
+        """Note how things stood before an entry. Give it all from the story's first on, before any `follow`."""
         for change in entry.changes:
             if change.kind in _KINDS:
                 self._then.setdefault((change.kind, change.key), change.before)
