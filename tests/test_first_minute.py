@@ -151,3 +151,7 @@ def test_only_those_who_have_played_get_suggestions(room):
 def test_a_mistyped_command_with_dice_gets_a_suggestion_whoever_types_it(empty_room):
     assert empty_room.send("dee", "!rol over") is None
     assert "!roll" in empty_room.refuses("dee", "!rol 1d6")
+
+
+def test_help_shows_the_target_once_for_a_rule_that_reads_one_or_several():
+    assert "!heal AMOUNT [@who…]: " in playing("5e").ann("!help heal")

@@ -67,7 +67,8 @@ class Runner:
     def usage(self) -> str:
         shown = tuple(each for each in self._rule.parameters if each.name != "dc" and not is_flag(each))
         parts = {"target": "[@who]", "targets": "[@who…]", "dc": "[dc N]", "advantage": "[adv|dis]", "bonus": "[±EXPR]"}
-        read = (usage for fact, usage in parts.items() if fact in self.reads)
+        facts = self.reads - {"target"} if "targets" in self.reads else self.reads
+        read = (usage for fact, usage in parts.items() if fact in facts)
         return " ".join((*replace(self._rule, parameters=shown).usage(), *map("[{}]".format, self._options), *read))
 
     def run(self, ctx: Context, args: Args) -> None:

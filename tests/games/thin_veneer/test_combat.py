@@ -89,10 +89,10 @@ def test_help_gives_advantage_and_cancels_hindrance(room):
     assert room.cy("!act lore easy", 11)["success"]
 
 
-@pytest.mark.parametrize(("action", "reach"), [("attack", 1), ("shoot", 10)])
-def test_reach(room, action, reach):
+@pytest.mark.parametrize(("action", "what", "reach"), [("attack", "melee", 1), ("shoot", "a shot", 10)])
+def test_reach(room, action, what, reach):
     at(room, reach + 1)
-    assert "foundations away" in room.refuses("ann", f"!{action}")
+    assert f"foundations away, and {what} reaches only {reach}." in room.refuses("ann", f"!{action}")
     room.ann("!move 1")
     room.ann(f"!{action}", 2)
     assert "already acted" in room.refuses("ann", f"!{action}")

@@ -100,9 +100,8 @@ def _attack(ctx: Context, args: Args, usual_skill: Trait) -> None:
             raise Refusal(name(actor.name), f" has moved {moved}, and a shot allows only {facts.MOVEMENT_WITH_A_SHOT}.")
         if (apart := combat.distance(actor, target)) > reach:
             example = f'move {min(apart - reach, facts.MOVEMENT)} toward "{target.name}"'
-            raise Refusal(
-                name(target.name), f" is {apart} foundations away, and that reaches {reach}.", example=example
-            )
+            too_far = f" is {apart} foundations away, and {'a shot' if shot else 'melee'} reaches only {reach}."
+            raise Refusal(name(target.name), too_far, example=example)
     parts.targets = [target]
     thrown, (verdict,) = _roll_action(ctx, actor, trait, parts, [target], to_hit=True)
     _spend_action(ctx, actor, *[combat.SHOT] * shot)
