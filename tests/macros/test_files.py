@@ -47,6 +47,7 @@ def test_a_file_as_people_save_it(tmp_path, encoding, newline):
         ("macro a(x) { stop }\nmacro b { a }", "2:11: a needs a value for x. Write a X"),
         ("macro a(x) { stop }\nmacro b(y) { secret a $y two }", "2:14: “two” is one argument too many"),
         ("macro a { abilities n=3 }", "1:11: abilities has no argument called “n”"),
+        ("macro a { odds d6 }", "1:11: odds must be typed by itself"),
         ("macro a { reaction }", "1:11: reaction is a table. Write draw reaction"),
         ("game dunia\nmacro a { check stealth }", "2:11: Dunia has no skill called “stealth”"),
         ("game thin-veneer\nmacro a { roll flying }", "2:11: The Thin Veneer has no skill"),

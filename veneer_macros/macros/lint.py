@@ -51,7 +51,7 @@ def _about_call(call: Call, caller: Definition, scope: LintScope, hint: str) -> 
     if callee := scope.find("macro", call.name):
         return [] if callee.error else _about_arguments(call, caller, callee)
     if call.name in scope.commands:
-        return []
+        return [code(call.name), " must be typed by itself, not run by a macro."] if _is_typed_only(call, scope) else []
     if call.name in keyword_statements.EXAMPLES:
         return [hint] if hint else []
     if scope.find("table", call.name):
@@ -59,6 +59,12 @@ def _about_call(call: Call, caller: Definition, scope: LintScope, hint: str) -> 
     close = closest(call.name, [*scope.commands, *references.RESERVED]) if "$" not in hint else []
     hints = [f"Did you mean {close[0]}?" if close else "", hint]
     return ["There is no command or macro called ", quote(call.name, 40), " ".join((".", *filter(None, hints)))]
+
+
+def _is_typed_only(call: Call, scope: LintScope) -> bool:
+    command, game = scope.registry.commands[""].get(call.name), scope.registry.games.get(scope.game)
+    is_the_games = game is not None and any(each.name == call.name for each in game.commands)
+    return command is not None and command.typed_only and not is_the_games
 
 
 def _about_arguments(call: Call, caller: Definition, callee: Definition) -> list[Piece]:
