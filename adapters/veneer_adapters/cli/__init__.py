@@ -50,7 +50,9 @@ app = _Group(
     hosting.restore,
     hosting.erase,
     _Group("macros", "Work with macro files.", playing.check),
-    _Group("sheets", "Import a room's sheets from a table, or export them.", transfer.export_sheets, transfer.import_sheets),
+    _Group(
+        "sheets", "Import a room's sheets from a table, or export them.", transfer.export_sheets, transfer.import_sheets
+    ),
 )
 click.version_option(__version__, message="veneer %(version)s", help="Show the version.")(app)
 
