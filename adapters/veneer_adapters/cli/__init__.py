@@ -1,5 +1,6 @@
 """The `veneer` command. Each subcommand imports what it needs, so that all of them start quickly."""
 
+import gc
 import os
 import sys
 
@@ -58,6 +59,7 @@ click.version_option(__version__, message="veneer %(version)s", help="Show the v
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # reference counts free what a command makes, so collecting is mostly waste
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     status = 2  # unless the command comes to its end
@@ -79,4 +81,5 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
         status = 0
+    gc.freeze()  # or Python searches every module for garbage as it exits
     sys.exit(status)

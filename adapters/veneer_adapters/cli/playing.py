@@ -80,7 +80,6 @@ def run(
     asides: bool,
 ) -> None:
     """Replay a chat log as it was played, and print it with the replies. Keeps nothing without --db."""
-    gc.set_threshold(100_000)  # reference counts free what a replay makes, so collecting is mostly waste
     from veneer_adapters.logs.lines import Names
     from veneer_adapters.logs.output import Summary, print_json, print_nothing, print_text, read_with_progress
     from veneer_adapters.logs.replay import COMMANDS_PER_COMMIT, Replay

@@ -1,6 +1,5 @@
 """The subcommands that list rooms, export stories, and export and import games and sheets."""
 
-import gc
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -109,7 +108,6 @@ def export(
     from veneer_macros.admin import game_files, rooms, stories
     from veneer_macros.story.formats import RENDERERS
 
-    gc.set_threshold(100_000)  # reference counts free each page of the journal, so collecting is mostly waste
     output = output or _format_of(file, ExportFormat)
     if output is ExportFormat.game and (scene or title):
         raise SetupError("A game is always exported whole. Leave out --scene and --title.")
