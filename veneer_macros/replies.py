@@ -21,7 +21,7 @@ _QUOTATION_MARKS = re.compile('["“”„‟″‶〝〞＂❝❞ʺˮ〃״˝�
 _MARKED = re.compile("(“[^”]*”)|~([^~]*)~")
 _MARKED_STYLES: tuple[Style, ...] = ("plain", "quote", "dropped")  # of the pieces that it splits a text into
 _WHOLE_TERMS = re.compile(r".* [-+*/] ")
-_NICK = re.compile(r'(?a)[^\s:#"\x80-\U0010ffff]*[^\s:#".!?,\x80-\U0010ffff]')
+_NICK = re.compile(r'(?a)[^\s:#"]*[^\s:#".!?,]')
 _LIKE_A_SENTENCE = re.compile(
     r",|(?: [^ ]+){5}| [-\u2010-\u2015]"
     r"| (?:as|is|has|wins|loses|yields|hits|misses|rolls|takes|succeeds|fails|success|failure|retires|accepts)\b",
@@ -44,7 +44,8 @@ def quote(text: str, most: int = 200) -> Span:
 def name(text: str) -> Span:
     """A player's or character's name, quoted if it could be read as part of a result."""
     shown = shorten(one_line(text), 60)
-    is_tame = _NICK.fullmatch(shown) or (is_plain_name(shown) and not _LIKE_A_SENTENCE.search(shown))
+    is_nick = shown.isascii() and _NICK.fullmatch(shown)
+    is_tame = is_nick or (is_plain_name(shown) and not _LIKE_A_SENTENCE.search(shown))
     return ("name", shown if is_tame else quote(shown)[1])
 
 
