@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from parsimonious.exceptions import ParseError
-from parsimonious.grammar import Grammar
 
 from veneer_macros import limits
+from veneer_macros.parser.peg import read_rules
 
 Node = Any
 """A parsimonious node. Its stubs do not know that a regex node has a `match`."""
@@ -63,7 +63,7 @@ FRAGMENTS = {
 }
 
 _source = Path(__file__).with_name("grammar.peg").read_text(encoding="utf-8")
-RULES = Grammar(re.sub(r"<<([A-Z_]+)>>", lambda found: FRAGMENTS.get(found[1], ""), _source))
+RULES = read_rules(re.sub(r"<<([A-Z_]+)>>", lambda found: FRAGMENTS.get(found[1], ""), _source))
 _BRACKETS = re.compile(r"\[[^\[\]\n]*\]|[(){}]")  # a label's brackets are text
 _DIGITS_ALIKE = re.sub("[0-9]", "1", bytes(range(128)).decode())  # a table with gaps translates slowly
 SHAPES_CACHED = 512
