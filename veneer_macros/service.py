@@ -31,8 +31,9 @@ __all__ = ["Handled", "Service"]
 
 log = logging.getLogger(__name__)
 
-# What ends a batch; the message that passes either may itself spend a whole budget.
+# What ends a batch; the message that passes one of these may itself spend a whole budget.
 BATCH_WORK = limits.WORK.maximum // 2
+BATCH_MESSAGES = 2000  # each may take a lock and two of a statement's values, and PostgreSQL limits both
 BATCH_COST = 4  # in budgets, which bounds what one commit stores
 
 
@@ -91,6 +92,7 @@ class Service:
         It stops once they have done half a message's work or stored a few messages' worth, or one asks for a job, so
         the caller must hand in again those that are left: `messages[len(answers):]`. The first is always answered.
         """
+        messages = messages[:BATCH_MESSAGES]
         try:
             return self._commit(messages, self._respond, delivered)
         except Conflict:

@@ -56,7 +56,9 @@ def test_a_store_is_overwritten_only_when_asked_and_stopped_and_is_kept(saved, d
     assert dump(database, AFRESH) == before
     (tmp_path / "keys/bot/login.json").write_text("newer")
     done = restore(database, tmp_path / "keys", saved[1], replace=True)
-    assert dump(database, AFRESH) == dump(saved[0], AFRESH)
+    expected, past = dump(saved[0], AFRESH), max(version for _, version, _ in before["sessions"])
+    expected["sessions"] = [(session, version + past, last) for session, version, last in expected["sessions"]]
+    assert dump(database, AFRESH) == expected
     assert (done.keys_kept, (tmp_path / "keys/bot/login.json").read_text()) == (["bot"], "newer")
     restore(old := str(tmp_path / "old.db"), tmp_path / "keys", done.replaced)
     assert dump(old, AFRESH) == before

@@ -7,7 +7,7 @@ import shutil
 import signal
 import sqlite3
 import tracemalloc
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -229,3 +229,16 @@ def test_the_first_formats_store_backup_and_game_file_are_migrated(database, tmp
             room.store, Address("local", "tavern"), game_files.read_header(lines, "f"), lines, "f", False
         )
         assert list(game_files.game_lines(room.store, Address("local", "tavern")))[1:] == rest
+
+
+@pytest.mark.parametrize("key", ["\x00", "\ud800"])
+def test_a_failed_read_that_a_command_survives_loses_no_earlier_write(database, key):
+    with closing(Store(database)) as store:
+        committed = False
+        with suppress(Exception):
+            with store.transaction() as transaction:
+                transaction.sql.write(statements.WRITE_NOTE, [("net", "key", "value")])
+                with suppress(Exception):
+                    transaction.sql.rows(statements.READ_NOTE, "net", key)
+            committed = True
+        assert store.recall("net", "key") == ("value" if committed else None)

@@ -9,7 +9,7 @@ from veneer_macros.errors import StoreUnavailable
 from veneer_macros.messages import Member
 from veneer_macros.model.directory import DIRECTORY, own_session
 from veneer_macros.model.draft import Draft
-from veneer_macros.model.entities import OneTimeCode
+from veneer_macros.model.entities import OneTimeCode, Serial
 from veneer_macros.replies import plain
 from veneer_macros.store import cache, codec, postgres, sqlite
 from veneer_macros.store.store import Store
@@ -198,3 +198,23 @@ def test_letters_that_no_network_fetches_are_dropped_in_the_end(start):
             (letter,) = service.handle([message("!roll d6")])[0].outbound
     service.store.drop_outbound_before(letter.written)
     assert service.store.waiting_outbound("net") == [letter]
+
+
+def test_a_scan_is_in_the_order_of_its_keys_however_they_were_written(start):
+    store, keys = start().store, [f"{number:05}" for number in range(2500)]  # too many for a copy
+    with store.transaction() as transaction:
+        transaction.open_sessions(["net #a"])
+        draft = Draft(transaction.sessions["net #a"])
+        for key in reversed(keys):
+            draft.put(key, Serial(1))
+        transaction.sessions["net #a"].accept(draft)
+    if store.database.remote:
+        store.connection.exec_driver_sql("ANALYZE")  # so that the planner reads the table, not its index
+    with store.transaction(writing=False) as transaction:
+        assert list(transaction.open_unlocked("net #a").scan(Serial, "")) == keys
+
+
+@pytest.mark.parametrize("rooms", [1, 40_000])
+def test_a_batch_of_any_size_is_begun(start, rooms):
+    answers = start().handle([message("!roll d6", f"id{each}", f"#{each % rooms}") for each in range(40_000)])
+    assert {answer.outcome.ok for answer in answers} == {True}

@@ -17,10 +17,11 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, MetaData, Table, select
+from sqlalchemy import Connection, MetaData, Table, func, select, update
 
 from veneer_macros.errors import SetupError
 from veneer_macros.files import new_file
+from veneer_macros.model.directory import DIRECTORY
 from veneer_macros.store import migrations, schema, statements
 from veneer_macros.store.database import Database, connected, require_no_bot
 from veneer_macros.store.sqlite import copy_database
@@ -116,7 +117,8 @@ def restore(address: str, keys: Path, file: Path, replace: bool = False) -> Rest
         with connection.begin():
             database.sql.begin(writing=True)
             revision, replaced = migrations.revision_of(connection, database.place), None
-            if revision and connection.execute(select(schema.sessions.c.id).limit(1)).first():
+            last_version = connection.scalar(select(func.max(schema.sessions.c.version))) if revision else None
+            if revision and last_version is not None:
                 if not replace:
                     raise SetupError(f"{database.place} already holds games. Give --replace to overwrite them.")
                 keys.parent.mkdir(parents=True, exist_ok=True)
@@ -128,6 +130,8 @@ def restore(address: str, keys: Path, file: Path, replace: bool = False) -> Rest
                 if name not in _LEFT_OUT:
                     _load(connection, table, archive, manifest.rows[name])
             migrations.upgrade(connection)
+            if last_version:
+                _outdate_caches(connection, last_version)
             _mark_restored(database, connection)
             kept = [account for account in manifest.accounts if not _restore_keys(archive, account, keys)]
     return Restored(manifest, replaced, kept, database.place)
@@ -141,6 +145,17 @@ def _load(connection: Connection, table: Table, archive: ZipFile, expected: int)
             expected -= len(chunk)
     if expected:
         raise BadZipFile
+
+
+def _outdate_caches(connection: Connection, last_version: int) -> None:
+    """Move every version past those of the replaced store, which a program that is still running may have cached.
+
+    The directory's covers the sessions that are gone, since a new session starts from it.
+    """
+    sessions = schema.sessions
+    if not connection.scalar(select(sessions.c.id).where(sessions.c.id == DIRECTORY)):
+        connection.execute(sessions.insert().values(id=DIRECTORY, version=1, last_number=0))
+    connection.execute(update(sessions).values(version=sessions.c.version + last_version))
 
 
 def _mark_restored(database: Database, connection: Connection) -> None:

@@ -67,7 +67,7 @@ def erase(store: Store, environment: Environment, person: Person) -> None:
         directory_draft = Draft(transaction.sessions[directory.DIRECTORY])
         for session, names in person.names.items():
             if directory.own_room(session).room in person.identities:
-                _drop_private_chat(store, session)
+                _drop_private_chat(store, transaction, session)
                 continue
             draft = Draft(transaction.sessions[session])
             message = Message(Origin(*directory.own_room(session)), OPERATOR, Chat("erased a player"))
@@ -82,10 +82,10 @@ def erase(store: Store, environment: Environment, person: Person) -> None:
     store.database.compact(store.connection)
 
 
-def _drop_private_chat(store: Store, session: str) -> None:
+def _drop_private_chat(store: Store, transaction: Transaction, session: str) -> None:
     for table in (schema.entities, schema.journal, schema.outbox):
         store.connection.execute(delete(table).where(table.c.session == session))
-    store.connection.execute(delete(schema.sessions).where(schema.sessions.c.id == session))
+    transaction.drop_session(session)
 
 
 def _drop_outbound(transaction: Transaction, person: Person) -> None:

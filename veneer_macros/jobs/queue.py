@@ -17,7 +17,7 @@ from veneer_macros.messages import LOCAL, Message
 from veneer_macros.replies import name, spans
 from veneer_macros.store import statements
 from veneer_macros.store.runner import Rows
-from veneer_macros.store.schema import entities, notes
+from veneer_macros.store.schema import notes
 from veneer_macros.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ _NOTES = select(notes.c.network, notes.c.key, notes.c.value).where(notes.c.key.l
 _KEYS = select(notes.c.key).where(notes.c.network == bindparam("network"), notes.c.key.like(bindparam("pattern")))
 _READS = {
     "entity": statements.READ_ENTITY,
-    "entities": statements.SCAN_ENTITIES.order_by(entities.c.key).suffix_with(f"LIMIT {ENTITIES_A_PAGE}"),
+    "entities": statements.SCAN_ENTITIES.suffix_with(f"LIMIT {ENTITIES_A_PAGE}"),
     "entries": statements.READ_ENTRIES,
 }
 

@@ -76,6 +76,7 @@ class PostgresRunner:
         self._name_failure = name_failure
         self._held: list[_Held] = []
         self._held_characters = 0
+        self._failure: Exception | None = None  # of this transaction, whose held statements went with it
 
     def attach(self, raw: psycopg.Connection[Any]) -> None:
         self._pipeline = Pipeline(raw)
@@ -118,12 +119,15 @@ class PostgresRunner:
         return copies
 
     def flush(self) -> None:
+        if self._failure:  # it was caught, as a command's errors are
+            raise self._failure
         held = self._held
         self.discard()
         try:
             results = self._pipeline.run([(each.sql, each.values) for each in held]) if held else []
-        except psycopg.Error as error:
-            raise self._name_failure(error) or error from None
+        except Exception as error:
+            self._failure = self._name_failure(error) or error
+            raise self._failure from None
         for each, rows in zip(held, results, strict=True):
             each.rows = rows
 
@@ -132,7 +136,7 @@ class PostgresRunner:
         self.flush()
 
     def discard(self) -> None:
-        self._held, self._held_characters = [], 0
+        self._held, self._held_characters, self._failure = [], 0, None
 
     def _hold(self, sql: str, *values: object) -> Callable[[], Rows]:
         self._held.append(held := _Held(sql, values))

@@ -45,9 +45,10 @@ _NOTE_IS = "coalesce((SELECT value FROM notes WHERE network = :its_network AND k
 
 LIST_SESSIONS = select(sessions.c.id, sessions.c.last_number).order_by(sessions.c.id)
 WRITE_SESSION = RowWrite(sessions)
+DELETE_SESSION = RowWrite(sessions, deleting=True)
 
 READ_ENTITY = select(entities.c.body).where(*_of_kind, entities.c.key == bindparam("key"))
-SCAN_ENTITIES = select(entities.c.key, entities.c.body).where(*_of_kind, *_between_keys)
+SCAN_ENTITIES = select(entities.c.key, entities.c.body).where(*_of_kind, *_between_keys).order_by(entities.c.key)
 WRITE_ENTITY = RowWrite(entities)
 DELETE_ENTITY = RowWrite(entities, deleting=True)
 

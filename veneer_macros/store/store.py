@@ -10,7 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 from msgspec.structs import replace
-from sqlalchemy import Executable
+from sqlalchemy import Executable, event
 
 from veneer_macros.errors import StoreDamaged, StoreUnavailable
 from veneer_macros.messages import OutboundMessage
@@ -34,6 +34,7 @@ class Store:
             migrations.prepare(self.database, self.connection)
             self.database.accepted(self.connection)
             self._opened = opened.pop_all()
+        event.listen(self.database.engine, "connect", self._drop_cache)
 
     def close(self) -> None:
         self._opened.close()
@@ -144,6 +145,11 @@ class Store:
     def mark_erasure(self, transaction: Transaction) -> None:
         transaction.sql.lock([_ERASURE_NOTE[1]])
         transaction.sql.write(statements.WRITE_NOTE, [(*_ERASURE_NOTE, uuid4().hex)])
+
+    def _drop_cache(self, *_: object) -> None:
+        """Start afresh on a new connection, which may lead to a replica or a restored database with other rows."""
+        self._cache = Cache()
+        self._cache.changed_elsewhere = True
 
     def _reconnect(self) -> None:
         if self.connection.invalidated:

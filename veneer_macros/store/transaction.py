@@ -59,6 +59,16 @@ class Transaction:
         self._keep_seen(seen())
         return directory
 
+    def drop_session(self, session: str) -> None:
+        """Delete an open session's own row. The directory must be open too.
+
+        A cache may still hold the session, so its versions must never come again. The directory's version is moved past
+        them, and every new session starts from that.
+        """
+        self.sql.write(statements.DELETE_SESSION, [(session,)])
+        directory = self.sessions[DIRECTORY]
+        directory.version = max(directory.version, self.sessions.pop(session).version) + 1
+
     def load_seen(self, ids: list[str]) -> None:
         self._keep_seen(self._send_by_id(schema.seen, ids)())
 
@@ -80,6 +90,8 @@ class Transaction:
         heads, entries, changed, written, write = [], [], [], codec.written, self.sql.write
         for session in self.sessions.values():
             if session.version != session.stored_version:
+                if not session.stored_version and DIRECTORY in self.sessions:
+                    session.version += self.sessions[DIRECTORY].stored_version  # see `drop_session`
                 heads.append((session.id, session.version, session.last_number))
                 for number, entry in session.journaled.items():
                     entries.append((session.id, number, written(entry)))
