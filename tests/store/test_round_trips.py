@@ -1,13 +1,18 @@
 """How many times a command waits for PostgreSQL, as a proxy counts them."""
 
 import asyncio
-from contextlib import closing
+from contextlib import asynccontextmanager, closing
+from functools import partial
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from tests.playing import ASHA, BJORN, chat_message, new_service
 from tests.servers.counting_proxy import CountingProxy
+from tests.servers.matrix_adapter import in_loop
+from veneer_adapters.matrix.outbox import Outbox
+from veneer_adapters.matrix.sender import RoomSender
 from veneer_adapters.server import bot_server
 from veneer_macros.bot import Bot
 from veneer_macros.messages import Member
@@ -85,35 +90,70 @@ def said(nick, text, network="net"):
     return chat_message(network, "inn", Member(f"{network}:{nick}", nick), text)
 
 
-def test_the_server_adds_one_round_trip_for_its_poll_and_none_for_earlier_replies(proxy, monkeypatch):
+@pytest.fixture
+def service(proxy, monkeypatch):
     monkeypatch.setattr(bot_server, "POLL_SECONDS", 3600)
-
-    async def play(service):
-        server, replies = bot_server.BotServer(service), asyncio.Queue()
-        for name in ("net", "other"):
-            await server.outbox.attach(SimpleNamespace(name=name, deliver=replies.put_nowait))
-        running = asyncio.gather(server.run(), server.jobs.run(), server.send_reminders())
-
-        async def count(nick, text, polling=False):
-            before = proxy.round_trips
-            if polling:
-                server._request_poll()
-            server.submit(said(nick, text))
-            server.delivered([await asyncio.wait_for(replies.get(), 30)])
-            return proxy.round_trips - before
-
-        try:
-            await count("ann", ASHA)
-            await count("bob", BJORN)
-            return [{await count("ann", text, polling) for text in COMMANDS[:2] + COMMANDS[3:]} for polling in (0, 1)]
-        finally:
-            running.cancel()
-            await asyncio.gather(running, return_exceptions=True)
-            server.close()
-            assert server.writer.ends_within(30)
-
     with closing(new_service(Store(proxy.url))) as service:
-        assert asyncio.run(play(service)) == [{2}, {3}]
+        yield service
+
+
+@asynccontextmanager
+async def serving(server, deliver, *more):
+    for name in ("net", "other"):
+        await server.outbox.attach(SimpleNamespace(name=name, deliver=deliver))
+    running = asyncio.gather(server.run(), server.jobs.run(), server.send_reminders(), *more)
+    try:
+        yield
+    finally:
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
+        server.close()
+        assert server.writer.ends_within(30)
+
+
+async def trips_until_sent(proxy, server, sent, nick, text, polling=False):
+    before = proxy.round_trips
+    if polling:
+        server._request_poll()
+    server.submit(said(nick, text))
+    if reply := await asyncio.wait_for(sent.get(), 30):
+        server.delivered([reply])
+    return proxy.round_trips - before
+
+
+@in_loop
+async def test_the_server_adds_one_round_trip_for_its_poll_and_none_for_earlier_replies(proxy, service):
+    server, sent = bot_server.BotServer(service), asyncio.Queue()
+    count = partial(trips_until_sent, proxy, server, sent)
+    async with serving(server, sent.put_nowait):
+        await count("ann", ASHA)
+        await count("bob", BJORN)
+        for polling, expected in ((False, 2), (True, 3)):
+            assert {await count("ann", text, polling) for text in COMMANDS[:2] + COMMANDS[3:]} == {expected}
+
+
+@in_loop
+async def test_the_server_adds_one_more_where_another_process_has_played(proxy, service):
+    """It looks for that process's replies, which must go first."""
+    server, sent = bot_server.BotServer(service), asyncio.Queue()
+    count = partial(trips_until_sent, proxy, server, sent)
+    with closing(new_service(Store(proxy.url))) as other:
+        other.handle([], other.handle([said("ann", ASHA)])[0].outbound)
+        async with serving(server, sent.put_nowait):
+            assert [await count("ann", "!sheet") for _ in range(2)] == [4, 2]  # the server starts with a poll
+            other.handle([], other.handle([said("bob", BJORN)])[0].outbound)
+            assert [await count("ann", "!sheet") for _ in range(2)] == [3, 2]
+
+
+@in_loop
+async def test_matrix_adds_one_round_trip_to_store_a_transaction_id(proxy, service):
+    server, sent = bot_server.BotServer(service), asyncio.Queue()
+    outbox = Outbox(server)
+    sender = Mock(RoomSender, new_txn_id=lambda: "txn")
+    sender.destination.return_value, sender.send.side_effect = "inn", lambda *_: sent.put_nowait(None)
+    async with serving(server, outbox.add, outbox.run(sender)):
+        counts = [await trips_until_sent(proxy, server, sent, "ann", "!roll d6") for _ in range(4)]
+    assert counts[1:] == [3, 3, 3]
 
 
 def test_each_chore_that_a_command_may_wait_behind_takes_one_round_trip(proxy):

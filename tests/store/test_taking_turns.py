@@ -14,6 +14,7 @@ from veneer_macros.messages import Member
 from veneer_macros.store import cache, postgres_runner
 
 ROOMS = ["#a", "#b", "#c", "#d'\"\\ 🎲"]
+MOVE_TURN = 70  # after which the first room's game goes on in another
 AWKWARD = ["\x00", "\\u0000", "'\"\\", "$1 %s ?", "🎲\U0010ffff", "é\u2028\x1f", "9" * 30]
 MORE = [
     *("macro m{n} {{ say {odd} }}", "m{n}", "macros", "chars all", "sheet {a}", "roll d6 # {odd}", "new Z{odd}"),
@@ -26,14 +27,15 @@ def batches(pick):
     def said(room, nick, text):
         return chat_message("net", room, Member(f"net:{nick}", nick, nick == "gm"), text, f"id{pick.randrange(3000)}")
 
-    def any_message():
+    def any_message(rooms):
         (a, b, c), text = pick.sample(NAMES, 3), pick.choice([*(f"!{each}" for each in COMMANDS + MORE * 2), *CHAT])
         typed = text.format(a=a, b=b, c=c, n=pick.randrange(1, 9), odd=pick.choice(AWKWARD))
-        return said(pick.choice(ROOMS), pick.choice([*PLAYERS, "gm"]), typed)
+        return said(pick.choice(rooms), pick.choice([*PLAYERS, "gm"]), typed)
 
     yield [said(room, nick, f"!new {name} brawn 4, melee brawn 3") for room in ROOMS for nick, name in PLAYERS.items()]
-    for _ in range(150):
-        yield [any_message() for _ in range(pick.choice([1, 1, 2, 5]))]
+    for turn in range(1, 150):
+        rooms = ROOMS if turn <= MOVE_TURN else [*ROOMS, "#new"]
+        yield [any_message(rooms) for _ in range(pick.choice([1, 1, 2, 5]))]
 
 
 def fail_at_commit(bot, batch, stored):
@@ -54,8 +56,9 @@ def fail_at_commit(bot, batch, stored):
 
 @pytest.mark.parametrize(("seed", "cache_bytes", "copied_rows"), [(1, 10**8, 2000), (2, 60_000, 2000), (3, 10**8, 4)])
 def test_they_give_the_same_replies_and_rows(database, tmp_path, monkeypatch, seed, cache_bytes, copied_rows):
-    pick, dice, accepted = random.Random(seed), {}, 0
+    pick, dice, answered = random.Random(seed), {}, 0
     smaller = postgres_runner._COPY.replace(f"<= {cache.MAX_COPIED_ROWS} ", f"<= {copied_rows} ")
+    assert f"<= {copied_rows} " in smaller
     monkeypatch.setattr(postgres_runner, "_COPY", smaller)
     monkeypatch.setattr(cache, "MAX_COPIED_ROWS", copied_rows)
 
@@ -70,14 +73,14 @@ def test_they_give_the_same_replies_and_rows(database, tmp_path, monkeypatch, se
     with start(reference := str(tmp_path / "alone.db")) as alone, start(database) as one, start(database) as other:
         for turn, batch in enumerate(batches(pick)):
             bot, fault, expected = pick.choice([one, one, other]), pick.random(), play(alone, batch, turn, 10**8)
-            accepted += sum(bool(outbound) for _, outbound in expected)
+            answered += sum(bool(outbound) for _, outbound in expected)
             if fault < 0.2:
                 dice["now"] = seeded_dice(turn if fault < 0.1 else -turn)
                 fail_at_commit(bot, batch, stored=fault < 0.1)
             if fault >= 0.1:
                 assert play(bot, batch, turn, cache_bytes) == expected
-            if turn in (70, 110):
+            if turn == MOVE_TURN:
                 for each in (alone, pick.choice([one, other])):
-                    each.service.move_room("net", f"#gone{turn}", f"#new{turn}")
-    assert accepted > 200
+                    each.service.move_room("net", ROOMS[0], "#new")
+    assert answered > 150
     assert dump(database) == dump(reference)

@@ -66,8 +66,11 @@ def markdown_tables(text: str, file: object) -> dict[str, Grid]:
         elif token.type == "tr_open" and token.map:
             number = token.map[0] + 1
             grid[number] = list(until("tr_close"))
-            if len(re.findall(r"(?<!\\)\|", lines[number - 1].rstrip("| ").strip().removeprefix("|"))) >= len(
-                grid[number]
-            ):
+            if _count_cells(lines[number - 1]) > len(grid[number]):  # the parser drops the rest
                 raise SetupError(f"{file}, row {number}: it has more cells than there are headings.")
     return tables
+
+
+def _count_cells(line: str) -> int:
+    """How many cells a table's line has, up to the last that is filled."""
+    return len(re.split(r"(?<!\\)\|", line.rstrip("| ").strip().removeprefix("|")))

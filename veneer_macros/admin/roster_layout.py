@@ -21,10 +21,10 @@ _COMMON_FIELDS = re.compile(
 
 def by_rows(ctx: Context, sheet: Spreadsheet) -> Spreadsheet:
     """The roster with one character a row."""
-    left = next((place for place, each in enumerate(sheet.headings) if each), 0)
-    corner = heading_key(sheet.headings[left])
     if not sheet.may_turn:
         return sheet
+    left = next((place for place, each in enumerate(sheet.headings) if each), 0)
+    corner = heading_key(sheet.headings[left])
     if corner not in (*NAME_HEADINGS, *CORNER_HEADINGS):  # the corner is empty, or the names are not down the side
         if any(heading_key(each) in NAME_HEADINGS for each in sheet.headings) or not left:
             return sheet
@@ -46,17 +46,15 @@ def _fields_run_down(ctx: Context, across: Sequence[str], lines: list[list[str]]
     if abs(lead) >= 0.25:
         return lead > 0
     body = [line[1:] for line in lines]
-    return (
-        _mixed_lines(body) == 0 < _mixed_lines(list(zip_longest(*body, fillvalue=""))) and lead >= 0 and len(across) > 1
-    )
+    only_columns_mix = not any(map(_is_mixed, body)) and any(map(_is_mixed, zip_longest(*body, fillvalue="")))
+    return only_columns_mix and lead >= 0 and len(across) > 1
 
 
 def _likeness_to_fields(ctx: Context, labels: Sequence[str]) -> float:
     """From -1 if all are characters of the room, to 1 if all are known headings."""
     sample = [each for each in labels if each][:50]
-    return sum(-1 if lookup.character_called(ctx, each) else _is_field(ctx, each) for each in sample) / (
-        len(sample) or 1
-    )
+    scores = [-1 if lookup.character_called(ctx, each) else _is_field(ctx, each) for each in sample]
+    return sum(scores) / (len(scores) or 1)
 
 
 def _is_field(ctx: Context, label: str) -> bool:
@@ -70,6 +68,6 @@ def _is_field(ctx: Context, label: str) -> bool:
     return any(each.values and each.length == len(key.split()) for each in found)
 
 
-def _mixed_lines(lines: Sequence[Sequence[str]]) -> int:
-    """How many lines hold both numbers and words."""
-    return sum(len({any(map(str.isalpha, cell)) for cell in line if any(map(str.isalnum, cell))}) > 1 for line in lines)
+def _is_mixed(cells: Sequence[str]) -> bool:
+    """Whether the cells hold both numbers and words."""
+    return len({any(map(str.isalpha, cell)) for cell in cells if any(map(str.isalnum, cell))}) > 1

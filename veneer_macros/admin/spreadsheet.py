@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from msgspec import Struct
@@ -20,6 +20,7 @@ NAME_HEADINGS = ("character name", "character", "char name", "char", "pc name", 
 CORNER_HEADINGS = ("field", "fields", "stat", "stats", "skill", "skills", "attribute", "attributes", "trait", "ability")
 MOST_BYTES = 20_000_000
 HEADER_WITHIN = 50  # rows
+_JSON_START = re.compile(r'\s*(?:\[\s*[{\]]|\{\s*["}])')
 _FORMULA = re.compile(r"'*[=+@-]")
 
 Cell = int | str
@@ -53,14 +54,16 @@ def read_spreadsheet(file: Path) -> Spreadsheet:
         text = decode(content)
     except Refusal as refusal:
         raise SetupError(f"Cannot read {file}. {refusal}") from None
-    is_json = re.match(r'\s*(?:\[\s*[{\]]|\{\s*["}])', text)
-    if is_json:
+    if _JSON_START.match(text):
         return _read_json(text, file)
     return _only_roster(markdown_tables(text, file) or {"": _read_csv(text, file)}, file)
 
 
 def _rank_as_headings(cells: Sequence[str]) -> tuple[int, int]:
-    """How well a row would do for the headings: its kind, which is 0 if it would not do, and its width."""
+    """How well a row would do for the headings: its kind, and its width.
+
+    The kind is 2 if it has a heading for names, 1 if it may be the names of characters in columns, and otherwise 0.
+    """
     keys = [heading_key(cell) for cell in cells]
     filled = [each for each in keys if each]
     if any(key in NAME_HEADINGS for key in keys):
@@ -88,11 +91,9 @@ def _only_roster(tables: dict[str, Grid], file: object) -> Spreadsheet:
 
 def _with_headings(grid: Grid, table: str) -> tuple[int, Spreadsheet]:
     """Find a table's headings, and return their kind with the table."""
+    where = f"{one_line(table)}, " if table else ""
     rows = [
-        Row(
-            f"{one_line(table)}, row {number}".removeprefix(", "),
-            [_unescape_formula(clean(cell).strip()) for cell in cells],
-        )
+        Row(f"{where}row {number}", [_unescape_formula(clean(cell).strip()) for cell in cells])
         for number, cells in grid.items()
     ]
     ranks = [_rank_as_headings(row.cells) for row in rows[:HEADER_WITHIN]]
@@ -111,20 +112,20 @@ def _read_csv(text: str, file: object) -> Grid:
     def cells_of(line: str, separator: str) -> list[str]:
         return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
 
-    candidates = [
-        (_rank_as_headings(cells_of(line, separator)), -number, separator == ",", separator)
-        for separator in ",;\t|"
-        for number, line in enumerate(islice(lines, HEADER_WITHIN))
-    ]
-    if not candidates:
+    def merit(candidate: tuple[int, str]) -> tuple[tuple[int, int], int, bool, str]:
+        place, separator = candidate
+        return _rank_as_headings(cells_of(lines[place], separator)), -place, separator == ",", separator
+
+    if not lines:
         return {}
-    (kind, _), minus_top, _, separator = max(candidates)
+    top, separator = max(product(range(min(len(lines), HEADER_WITHIN)), ",;\t|"), key=merit)
+    kind, _ = _rank_as_headings(cells_of(lines[top], separator))
+    if not kind:
+        return {1: cells_of(lines[0], separator)}  # for the refusal to quote
     # A title is read by itself, since it may hold a stray quotation mark.
-    grid = {number: cells_of(line, separator) for number, line in enumerate(lines[: -minus_top if kind else 1], 1)}
+    grid = {number: cells_of(line, separator) for number, line in enumerate(lines[:top], 1)}
     try:
-        for cells in csv.reader(
-            lines[-minus_top:] * bool(kind), delimiter=separator, skipinitialspace=True, strict=True
-        ):
+        for cells in csv.reader(lines[top:], delimiter=separator, skipinitialspace=True, strict=True):
             grid[len(grid) + 1] = cells
     except csv.Error as error:
         raise SetupError(f"{file}, row {len(grid) + 1}: {error}. Check its quotation marks.") from None

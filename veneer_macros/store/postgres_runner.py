@@ -20,6 +20,7 @@ from veneer_macros.store.statements import Row, RowWrite, Statement, on_conflict
 MAX_HELD_CHARACTERS = 4_000_000  # so that an import is not all in memory at once
 _LOCK = "SELECT pg_advisory_xact_lock(CAST(key AS bigint)) FROM json_array_elements_text($1) AS key"
 _KINDS = ", ".join(f"'{kind_name(kind)}'" for kind in get_args(AnyEntity))
+# For each session that is not at the given version, a row for each kind: its bodies by key, or null if too large.
 _COPY = f"""
     SELECT cached.key, wanted, CASE WHEN count(*) <= {MAX_COPIED_ROWS} AND sum(octet_length(body)) <= {MAX_COPIED_BYTES}
         THEN CAST(json_object_agg(stored.key, body) AS text) END

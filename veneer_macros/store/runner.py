@@ -1,4 +1,4 @@
-"""How routine statements are run: on the driver's own cursor, since SQLAlchemy's would double a command's time."""
+"""How routine statements are run: straight on the driver, since SQLAlchemy would double a command's time."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Protocol
@@ -12,7 +12,7 @@ Rows = Sequence[Any]
 class Runner(Protocol):
     """Runs statements in order. It may hold them back until rows are needed, to send several in one round trip.
 
-    So a statement's error may be raised by any later call, up to `commit`.
+    So a statement's error may be raised by any later call, up to `commit`, and even if it was caught once.
     """
 
     def begin(self, writing: bool) -> None:

@@ -34,7 +34,7 @@ class OpenSession:
     def __init__(self, sql: Runner, session: str, last_number: int, cached: Cached) -> None:
         self._sql, self.cached = sql, cached
         self.id = session
-        self.known, self.known_before = cached.known, len(cached.known)
+        self.known, self.known_before = cached.known, len(cached.known)  # see `Cached.settle`
         self.version = self.stored_version = cached.version
         self._has_rows = cached.version > 0
         self.last_number = last_number
@@ -61,6 +61,7 @@ class OpenSession:
         return [found[number] for number in numbers if number in found]
 
     def accept(self, draft: Draft) -> None:
+        """Take a draft's changes, for the transaction to write."""
         if draft.writes:
             for key in draft.writes:
                 self.replaced.setdefault(key, self.get(key))
@@ -79,6 +80,7 @@ class OpenSession:
         self.version, self.last_number = self.version + 1, last_number
 
     def next_serial(self) -> int:
+        """A number for a reply in the outbox. It is a new version, so that other processes notice the reply."""
         self.version += 1
         return self.version
 

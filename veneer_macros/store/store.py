@@ -21,6 +21,7 @@ from veneer_macros.store.statements import Statement
 from veneer_macros.store.transaction import Transaction
 
 _ERASURE_NOTE = ("", "erasure")
+_ERASURE_LOCK = ("erasure",)
 
 
 class Store:
@@ -128,22 +129,20 @@ class Store:
             if erasure is None:
                 transaction.sql.write(statements.DELETE_NOTE if value is None else statements.WRITE_NOTE, [note])
             else:
-                transaction.sql.lock([_ERASURE_NOTE[1]])
+                transaction.sql.lock(_ERASURE_LOCK)
                 statement = statements.DELETE_NOTE_IF if value is None else statements.WRITE_NOTE_IF
                 transaction.sql.send(statement, *note, *_ERASURE_NOTE, erasure)
 
     def last_erasure(self) -> str:
         """A token that changes whenever a player is erased. What was read before then may still name them."""
-        with self.transaction(writing=False) as transaction:
-            erasure = self.send_for_erasure(transaction)
-        return erasure()
+        return self.recall(*_ERASURE_NOTE) or ""
 
     def send_for_erasure(self, transaction: Transaction) -> Callable[[], str]:
         rows = transaction.sql.send(statements.READ_NOTE, *_ERASURE_NOTE)
         return lambda: next((value for (value,) in rows()), "")
 
     def mark_erasure(self, transaction: Transaction) -> None:
-        transaction.sql.lock([_ERASURE_NOTE[1]])
+        transaction.sql.lock(_ERASURE_LOCK)
         transaction.sql.write(statements.WRITE_NOTE, [(*_ERASURE_NOTE, uuid4().hex)])
 
     def _drop_cache(self, *_: object) -> None:

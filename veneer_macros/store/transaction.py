@@ -14,8 +14,6 @@ from veneer_macros.store.database import Database
 from veneer_macros.store.runner import Rows
 from veneer_macros.store.session import OpenSession
 
-_NEW_HEAD = "", 0, 0  # stands for the row of a session that has none yet
-
 
 class Transaction:
     def __init__(self, database: Database, cache: Cache, seen_expires: int | None) -> None:
@@ -24,7 +22,7 @@ class Transaction:
         self._newly_seen: dict[str, bool] = {}
         self.sql = database.sql
         self.sessions: dict[str, OpenSession] = {}
-        self.seen: dict[str, bool] = {}
+        self.seen: dict[str, bool] = {}  # by a message's id, whether it took effect
         self.outbound: list[OutboundMessage] = []
 
     def open_sessions(self, ids: Collection[str]) -> None:
@@ -87,18 +85,18 @@ class Transaction:
         for each in self._unlocked:
             if (session := self.sessions[each]).version != session.stored_version:
                 self._require_unchanged(session)
-        heads, entries, changed, written, write = [], [], [], codec.written, self.sql.write
+        versions, entries, changed, written, write = [], [], [], codec.written, self.sql.write
         for session in self.sessions.values():
             if session.version != session.stored_version:
                 if not session.stored_version and DIRECTORY in self.sessions:
                     session.version += self.sessions[DIRECTORY].stored_version  # see `drop_session`
-                heads.append((session.id, session.version, session.last_number))
+                versions.append((session.id, session.version, session.last_number))
                 for number, entry in session.journaled.items():
                     entries.append((session.id, number, written(entry)))
                 if session.writes:
                     changed.append(session)
-        if heads:
-            write(statements.WRITE_SESSION, heads)
+        if versions:
+            write(statements.WRITE_SESSION, versions)
             write(statements.WRITE_ENTRY, entries)
         if changed:
             self._write_entities(changed)
@@ -109,6 +107,7 @@ class Transaction:
             write(statements.WRITE_OUTBOUND, rows)
 
     def update_cache(self) -> None:
+        """Let the cache trust what was written. Call it only after the commit."""
         for session in self.sessions.values():
             session.cached.version = session.version
             if session.replaced:
@@ -128,12 +127,13 @@ class Transaction:
         self.sql.write(statements.DELETE_ENTITY, deleted)
 
     def _open(self, ids: Collection[str]) -> None:
+        """Read the sessions' versions, and drop or copy again what the cache has at another."""
         sql, latest = self.sql, {session: self._cache.latest(session) for session in ids}
-        heads = self._send_by_id(schema.sessions, ids)
+        rows = self._send_by_id(schema.sessions, ids)
         copies = sql.copy_sessions(latest)
-        stored = {row[0]: row for row in heads()}
+        stored = {session: (version, last_number) for session, version, last_number in rows()}
         for session, cached in latest.items():
-            _, version, last_number = stored.get(session, _NEW_HEAD)
+            version, last_number = stored.get(session, (0, 0))
             if cached.version != version:
                 self._cache.outdate(cached, version)
             self.sessions[session] = OpenSession(sql, session, last_number, cached)
