@@ -90,10 +90,12 @@ async def _cancel(*tasks: asyncio.Task[None]) -> None:
 
 async def _run_background(server: BotServer, registry: StandardRegistry, resuming: Awaitable[None]) -> None:
     async def reload_macros() -> None:
+        await asyncio.sleep(RELOAD_SECONDS)
+        await asyncio.to_thread(lambda: registry.bundled_definitions)  # now, so that no message waits for their parsing
         # Looking once a second also works on network drives and in containers, where change events get lost.
         while True:
-            await asyncio.sleep(RELOAD_SECONDS)
             await asyncio.to_thread(_reload, registry)
+            await asyncio.sleep(RELOAD_SECONDS)
 
     async def prune() -> None:
         while True:
