@@ -48,7 +48,7 @@ def stream_text(
     try:
         for block in _blocks(source, chunk, io.IncrementalNewlineDecoder(characters, translate=True)):
             try:
-                block.encode()  # fails on the bytes that were not UTF-8
+                block.encode("utf-32")  # the quickest to fail on the bytes that were not UTF-8
             except UnicodeEncodeError:
                 if not told:
                     assuming("Windows-1252")

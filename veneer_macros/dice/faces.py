@@ -29,7 +29,7 @@ _FATE_VALUES = {sign: value for value, sign in _FATE.items()}
 _NUMBER = r"-?\d{1,18}"
 _DIE = rf"~?({_NUMBER}|[-+])((?:![-+]\d{{1,18}})*)…?(?:→{_NUMBER})?(!?)(?: ?fails)?~?"
 _ONE_DIE = re.compile(_DIE)
-_BRACKETS = re.compile(r"“[^“”]*”|(?<= )\[([-+~\d][^\[\]]*)\]")  # a user's quoted words hold no dice
+_BRACKETS = re.compile(r"“[^“”]*”|\[(?<= .)([-+~\d][^\[\]]*)\]")  # a user's quoted words hold no dice
 _TERM = re.compile(r"(?:(?:(\d{1,9})|(?<![^\W\d]))d(F|\d{1,18})|(?<=\)))([a-z!<>=\d-]*)$")
 _CHECK = re.compile(r" [-+]\d")  # what follows a check's d20, which is shown without its sides
 _MODIFIER = re.compile(rf"(![!p]?|r[or]?|[a-z]{{2}})([<>]=?)?({_NUMBER})?")

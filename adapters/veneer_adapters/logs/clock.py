@@ -67,9 +67,16 @@ class Clock:
         self._date, self._hour = "", _Hour("")
         self._days: dict[str, date] = {}  # the last date, in each order that has fitted so far
         self._year_known = self._order_matters = False
+        self._stamp = ""
+        self._at: float | None = None  # that last stamp's time
 
     def read(self, stamp: str) -> float | None:
         """Return the time in Unix seconds. A date alone starts that day."""
+        if stamp != self._stamp:
+            self._stamp, self._at = stamp, self._advance(stamp)
+        return self._at
+
+    def _advance(self, stamp: str) -> float | None:
         hour = self._hour
         is_same_hour = stamp.startswith(hour.before) and stamp.endswith(hour.after)
         past = _PAST_THE_HOUR.get(stamp[len(hour.before) : len(stamp) - len(hour.after)]) if is_same_hour else None
