@@ -21,11 +21,15 @@ MAX_HELD_CHARACTERS = 4_000_000  # so that an import is not all in memory at onc
 _LOCK = "SELECT pg_advisory_xact_lock(CAST(key AS bigint)) FROM json_array_elements_text($1) AS key"
 _KINDS = ", ".join(f"'{kind_name(kind)}'" for kind in get_args(AnyEntity))
 # For each session that is not at the given version, a row for each kind: its bodies by key, or null if too large.
+# The sizes come first, since they are known without unpacking any body.
 _COPY = f"""
-    SELECT cached.key, wanted, CASE WHEN count(*) <= {MAX_COPIED_ROWS} AND sum(octet_length(body)) <= {MAX_COPIED_BYTES}
-        THEN CAST(json_object_agg(stored.key, body) AS text) END
+    SELECT cached.key, wanted, CAST(json_object_agg(stored.key, body) FILTER (WHERE fits) AS text)
     FROM json_each_text($1) AS cached, unnest(ARRAY[{_KINDS}]) AS wanted, LATERAL (
-        SELECT key, body FROM entities WHERE session = cached.key AND kind = wanted LIMIT {MAX_COPIED_ROWS + 1}
+        SELECT key, body,
+            count(*) OVER () <= {MAX_COPIED_ROWS} AND sum(octet_length(body)) OVER () <= {MAX_COPIED_BYTES} AS fits
+        FROM (
+            SELECT key, body FROM entities WHERE session = cached.key AND kind = wanted LIMIT {MAX_COPIED_ROWS + 1}
+        ) AS first_rows
     ) AS stored
     WHERE CAST(cached.value AS bigint) <> (SELECT version FROM sessions WHERE id = cached.key)
     GROUP BY cached.key, wanted
