@@ -6,7 +6,7 @@ wrote must stay readable.
 
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import cast
 
 from msgspec import Struct
@@ -80,16 +80,18 @@ def read_faces(text: str) -> list[Shown]:
     for brackets in _BRACKETS.finditer(text):
         if inside := brackets[1]:
             start = brackets.start()
-            term = _TERM.search(text[text.rfind(" ", 0, start - 1) + 1 : start - 1][-LONGEST_TERM:])
-            number, size, notation = term.groups("") if term else ("", "", "")
-            if not size and _CHECK.match(text, brackets.end()) and not text.endswith("])", 0, start - 1):
-                size = "20"
-            if shown := _read_term(start, inside, number, size, notation):
-                found.append(shown)
+            word = text[text.rfind(" ", 0, start - 1) + 1 : start - 1][-LONGEST_TERM:]
+            if term := _read_term(word, inside, _CHECK.match(text, brackets.end()) is not None):
+                found.append(Shown(start, *term))
     return found
 
 
-def _read_term(place: int, inside: str, number: str, size: str, notation: str) -> Shown | None:
+@lru_cache(maxsize=256)
+def _read_term(word: str, inside: str, before_a_modifier: bool) -> tuple[list[int], int, bool] | None:
+    """Return the faces, sides and wholeness of the dice in brackets after a word such as `2d6`."""
+    number, size, notation = found.groups("") if (found := _TERM.search(word)) else ("", "", "")
+    if not size and before_a_modifier and not word.endswith("])"):
+        size = "20"
     listed, cut, _ = inside.replace(" ", "").partition(",…")
     dice, faces = [], []
     for each in listed.split(","):
@@ -110,7 +112,7 @@ def _read_term(place: int, inside: str, number: str, size: str, notation: str) -
         ]
         term = Dice(int(number), sides, modifiers, fate, d66) if number and sides and whole else None
         faces = draw_order(shown, modifiers, 1 if fate else sides, partial(_fits, term, faces))
-    return Shown(place, _as_given(faces, fate, d66), 6 if d66 else sides, whole)
+    return _as_given(faces, fate, d66), 6 if d66 else sides, whole
 
 
 def _as_given(faces: list[int], fate: bool, d66: bool) -> list[int]:
