@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 
 from veneer_adapters.logs.lines import ACTED, ACTION_LINE, MESSAGE_LINE
+from veneer_adapters.logs.pattern_table import PatternTable
 
 
 class Layout(Enum):
@@ -57,8 +58,8 @@ _LAYOUTS_AFTER_BRACKETS = (
     (Layout.UNMARKED, "Konversation, without its tab", r"(?:Join|Part|Quit|Nick|Kick) (?!change: )(?P<text>.*)"),
     (Layout.UNMARKED, "eggdrop, Textual", r"(?P<text>.+)"),
 )
-LAYOUTS = [(layout, re.compile(form)) for layout, _clients, form in _LAYOUTS]
-LAYOUTS_AFTER_BRACKETS = LAYOUTS + [(layout, re.compile(form)) for layout, _clients, form in _LAYOUTS_AFTER_BRACKETS]
+LAYOUTS = PatternTable(_LAYOUTS)
+LAYOUTS_AFTER_BRACKETS = PatternTable(_LAYOUTS + _LAYOUTS_AFTER_BRACKETS)
 
 _NICK = r"(?P<nick>\S++)"
 _NEW = r"(?P<new>\S+?)\.?"
@@ -108,7 +109,7 @@ _EVENTS = (
     (Event.OTHER, "servers", r"(?:You are now logged in as |End of /?MOTD|There are \d+ users and \d).*"),
     (Event.OTHER, "servers", r"\S++ :?(?:is now your (?:hidden|displayed) host|No such nick).*"),
 )
-EVENTS = [(event, re.compile(form)) for event, _clients, form in _EVENTS]
+EVENTS = PatternTable(_EVENTS, ending=r"\Z")
 
 NEW_DATE = re.compile(
     r"(?:Day changed(?: to)? |Log (?:opened|closed) |(?=\w{3} \w{3} [ \d]?\d \d{4}\Z))(?P<date>.{6,80})"  # or eggdrop's

@@ -1,8 +1,6 @@
 """Reads the logs of IRC clients: their messages, and their words for joins, parts and changes of nick."""
 
 import re
-from collections.abc import Callable
-from typing import TypeVar
 
 from veneer_adapters.logs import timestamps
 from veneer_adapters.logs.clock import Clock
@@ -30,12 +28,10 @@ from veneer_adapters.logs.lines import (
 from veneer_adapters.matrix.ids import USER_ID
 from veneer_macros.inbound import might_be_for_the_bot
 
-Kind = TypeVar("Kind")
-
 _STAMPED = re.compile(rf"\s*+(?:(?P<stamp>{timestamps.IRC})(?P<gap>\s*+))?(?P<body>.*)")
 _TARGET = re.compile(r":[@+]?[#&]\S+\Z")  # irssi adds the room to a nick, outside the active window
 _TABBED = re.compile(rf"\s*+(?P<stamp>{timestamps.IRC})\t(?:(?P<prefix>[^\t]{{0,255}}+)\t|\*{{4}} )")
-_NICK = r"[^\0- >]{1,160}+"
+_NICK = r"[^\0- <>]{1,160}+"
 _NICK_CHARACTER = re.compile(r"[\w\[\]\\`^{}|]")
 
 
@@ -61,8 +57,7 @@ class EventReader:
 
     def read(self, number: int, text: str, action: Line | None = None) -> Entry | None:
         """Parse an event, if its wording is known. `action` is the line read as /me, where the two look alike."""
-        event, found = _first_fit(EVENTS, text, re.Pattern.fullmatch)
-        parts = found.groupdict() if found else {}
+        event, parts = EVENTS.match(text)
         match event:
             case None:
                 return None
@@ -95,15 +90,6 @@ class EventReader:
         return nick
 
 
-def _first_fit(
-    table: list[tuple[Kind, re.Pattern[str]]], text: str, fit: Callable[[re.Pattern[str], str], re.Match[str] | None]
-) -> tuple[Kind, re.Match[str]] | tuple[None, None]:
-    for kind, form in table:
-        if found := fit(form, text):
-            return kind, found
-    return None, None
-
-
 class BracketedLog:
     """Reads `<nick> text` and the other layouts in `irc_formats.py`, with or without a time stamp."""
 
@@ -121,10 +107,9 @@ class BracketedLog:
         parts = _STAMPED.fullmatch(text)
         assert parts, "the pattern takes any line"
         stamp, body = parts["stamp"] or "", parts["body"]
-        layout, found = _first_fit(LAYOUTS_AFTER_BRACKETS if stamp.endswith("]") else LAYOUTS, body, re.Pattern.match)
-        if found is None:
+        layout, fields = (LAYOUTS_AFTER_BRACKETS if stamp.endswith("]") else LAYOUTS).match(body)
+        if layout is None:
             return None
-        fields = found.groupdict()
         said = fields.get("text", "").replace("\t", " ").strip()
         if layout is Layout.EVENT and (new_date := NEW_DATE.fullmatch(said)):
             fields |= new_date.groupdict()

@@ -8,7 +8,10 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
-from typing import NamedTuple
+from operator import attrgetter
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from veneer_adapters.logs.lines import Line
 from veneer_adapters.logs.recorded import LoggedReply, ReplyReader, asker_key
@@ -21,9 +24,10 @@ TRIED = 8  # of the oldest commands that a reply may answer, and again of the ne
 LOOKAHEAD = 50  # replies to one person, in which any backlog of theirs will have cleared
 PASSED_OVER = 5  # answers to its sender's later commands, after which a command has had none
 LONG_LINE = 150  # characters; the bot breaks no line that is shorter
+_LINE_NUMBER = attrgetter("line.number")
 
 
-class _Reading(NamedTuple):
+class _Reading(Struct, frozen=True):
     fit: Fit
     command: Step
     replies: Sequence[LoggedReply]
@@ -57,7 +61,7 @@ class Pairing:
 
     def pair(self, until: float, more_may_come: bool) -> Iterator[Step]:
         """Yield what to run for the replies up to a line, in the bot's order. Trials count on each having been run."""
-        self._replies = sorted((each for each in self._replies if not each.taken), key=lambda reply: reply.order)
+        self._replies = sorted((each for each in self._replies if not each.taken), key=attrgetter("order"))
         self._replies_to = defaultdict(deque)
         for reply in self._replies:
             self._replies_to[reply.asker].append(reply)
@@ -87,7 +91,7 @@ class Pairing:
             del waiting[:count]
         for each in given_up:
             each.waiting = False
-        return sorted(given_up, key=lambda each: each.line.number)
+        return sorted(given_up, key=_LINE_NUMBER)
 
     def _read(self, reply: LoggedReply, place: int) -> _Reading | None:
         """Find the command that a reply answers, and all of that answer."""
@@ -112,7 +116,7 @@ class Pairing:
         same = [each for each in waiting[start:count] if each.line.text == text]
         if len(same) > 1:  # whoever gets no answer types the same again
             skipped = min(max(self._spare_commands(reply.asker, count), 0), len(same) - 1)
-            return best._replace(command=same[skipped])
+            return replace(best, command=same[skipped])
         return best
 
     def _best_reading(self, commands: list[Step], run: list[LoggedReply]) -> _Reading | None:
@@ -179,7 +183,7 @@ def _extents(run: list[LoggedReply]) -> Iterator[tuple[list[LoggedReply], str, b
 
 
 def _count_before(commands: list[Step], line: float) -> int:
-    return bisect_left(commands, line, key=lambda each: each.line.number)
+    return bisect_left(commands, line, key=_LINE_NUMBER)
 
 
 def _most_replies(command: Step) -> int:

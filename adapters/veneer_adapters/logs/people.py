@@ -5,9 +5,12 @@ from collections import deque
 
 from msgspec import Struct
 
+from veneer_adapters.logs.heads import SkippableHeads
 from veneer_adapters.logs.lines import AccountInfo, Line, NameChange, Names, PresenceChange, without_mode
 from veneer_adapters.logs.room import LocalRoom
+from veneer_adapters.logs.steps import Kind
 from veneer_adapters.matrix.ids import USER_ID
+from veneer_macros.inbound import might_be_for_the_bot
 from veneer_macros.messages import LOCAL, Member, name_key
 from veneer_macros.text import one_line
 
@@ -34,6 +37,7 @@ class People:
     def __init__(self, room: LocalRoom, names: Names) -> None:
         self.skippable: dict[str, Person] = {}
         """The players whose ordinary chat need not be read, by the exact spelling of their nick."""
+        self.heads = SkippableHeads(self.skippable)
         self.absent_operators = {name_key(name): name for name in names.operators}
         self.last_gap = 0
         self.has_met_the_bot = False
@@ -61,13 +65,13 @@ class People:
         person = self._owners.get(key) or self._new_person(line.nick, line.number)
         person.has_spoken = person.present = True
         if not person.bot and line.nick not in self._ambiguous_nicks:
-            self.skippable.pop(person.spelling, None)
+            self._stop_skipping(person.spelling)
             self.skippable[line.nick], person.spelling = person, line.nick
         return person
 
     def set_bot(self, person: Person, bot: bool) -> None:
         person.bot = bot
-        self.skippable.pop(person.spelling, None)
+        self._stop_skipping(person.spelling)
 
     def update_presence(self, change: PresenceChange) -> None:
         key = name_key(change.nick)
@@ -80,7 +84,7 @@ class People:
         if change.address:
             self._room.note_address(person.member, change.address, change.number)
         if not change.present:
-            self.skippable.pop(person.spelling, None)
+            self._stop_skipping(person.spelling)
 
     def rename(self, renamed: NameChange) -> bool:
         """Apply a change of name. Return False if it cannot have happened."""
@@ -140,7 +144,7 @@ class People:
         person.named_at = number
         if (bare := without_mode(nick)) != nick:
             self._ambiguous_nicks.add(bare)
-            self.skippable.pop(bare, None)
+            self._stop_skipping(bare)
         person.bot |= not person.gave_command and (key in self._bots or _AFTER_A_BOTS_NAME.sub("", key) in self._bots)
         self.has_met_the_bot |= person.bot
         self._owners[key] = person
@@ -151,8 +155,12 @@ class People:
         for key in person.keys:
             self._room.remove_holder(key, person.member, number)
             del self._owners[key]
-        self.skippable.pop(person.spelling, None)
+        self._stop_skipping(person.spelling)
         person.keys = ()
+
+    def _stop_skipping(self, nick: str) -> None:
+        self.skippable.pop(nick, None)
+        self.heads.forget(nick)
 
 
 class BotDetector:
@@ -165,20 +173,23 @@ class BotDetector:
         self._recent_senders: deque[str] = deque(maxlen=20)
         self._export_asked = False
 
-    def is_from_bot(self, line: Line, person: Person, command: bool) -> bool:
+    def kind_of(self, line: Line, person: Person) -> Kind:
+        """Tell whether a line is the bot's, and if not, whether it may be a command."""
         # Only a sheet's export makes the bot write commands, so this was a player who quoted a result.
-        if person is self.guess and command and not self._export_asked and _COMMAND.match(line.text):
+        if person is self.guess and not self._export_asked and _COMMAND.match(line.text):
             self._people.set_bot(person, False)
             self.guess, self._detecting = None, True
+        if self._detecting and not (person.bot or person.gave_command) and self._answers(line.text):
+            self._people.set_bot(person, True)
+            self.guess = person
         if person.bot:
             self._detecting = False
-        elif self._detecting and not person.gave_command and self._answers(line.text):
-            self._people.set_bot(person, True)
-            self.guess, self._detecting = person, False
-        elif command:
-            self._recent_senders.append(person.member.name)
-            self._export_asked |= "export" in line.text.lower()
-        return person.bot
+            return "reply"
+        if not might_be_for_the_bot(line.text):
+            return "prose"
+        self._recent_senders.append(person.member.name)
+        self._export_asked |= "export" in line.text.lower()
+        return "command"
 
     def _answers(self, text: str) -> bool:
         result = _RESULT.match(text)

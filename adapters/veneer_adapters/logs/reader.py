@@ -1,10 +1,10 @@
 """Turns a log's text into entries. The first message decides the format."""
 
 import re
-from collections.abc import Container, Generator, Iterable, Iterator
-from itertools import chain, compress, count
-from operator import indexOf, not_
-from typing import Protocol
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain, compress, count, takewhile
+from operator import not_
+from typing import Protocol, cast
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from veneer_adapters.logs import element_json
 from veneer_adapters.logs.clock import Clock
 from veneer_adapters.logs.columns import Columns, shape_of
 from veneer_adapters.logs.element_text import ElementText
+from veneer_adapters.logs.heads import SkippableHeads
 from veneer_adapters.logs.irc_text import BracketedLog, WeeChatLog
 from veneer_adapters.logs.lines import (
     IGNORED,
@@ -23,7 +24,6 @@ from veneer_adapters.logs.lines import (
     Prose,
     Skipped,
     Speaker,
-    readable,
     strip_formatting,
 )
 from veneer_adapters.logs.relays import unwrap_relayed
@@ -58,9 +58,9 @@ class LogFormat(Protocol):
 
 
 def read_log(
-    blocks: Iterable[str], names: Names, skippable: Container[str] = (), prose: bool = True
+    blocks: Iterable[str], names: Names, skippable: SkippableHeads | None = None, prose: bool = True
 ) -> Iterator[Entry]:
-    """Parse a log. Ordinary chat from `skippable` nicks is read in bulk: it comes as `Prose`, if `prose` is wanted."""
+    """Parse a log. Ordinary chat after `skippable` heads is read in bulk: it comes as `Prose`, if `prose` is wanted."""
     blocks, blank_lines, opening = iter(blocks), 0, ""
     for opening in blocks:
         if opening.strip():
@@ -76,7 +76,8 @@ def read_log(
     if element_json.OPENING.match(opening):
         entries = element_json.read_export("\n" * blank_lines + opening, blocks, names)
     else:
-        entries = _TextLog(names.own_nick, skippable, prose, blank_lines).entries(whole_lines(chain([opening], blocks)))
+        text_log = _TextLog(names.own_nick, skippable or SkippableHeads(), prose, blank_lines)
+        entries = text_log.entries(whole_lines(chain([opening], blocks)))
     return unwrap_relayed(entries, names.relays) if names.relays else entries
 
 
@@ -89,13 +90,11 @@ class _UnknownFormat:
 
 
 class _TextLog:
-    def __init__(self, own_nick: str, skippable: Container[str], with_prose: bool, number: int) -> None:
+    def __init__(self, own_nick: str, skippable: SkippableHeads, with_prose: bool, number: int) -> None:
         self._own_nick, self._skippable, self._with_prose = own_nick, skippable, with_prose
         self._number = number  # of the last line read
         self._clock = Clock()
         self._stamp: str | None = None  # of the last message
-        self._speakers: dict[str, Speaker] = {}  # by head
-        self._nicks: dict[str, str] = {}  # likewise
         self._format: LogFormat = _UnknownFormat()
         self._bracketed = BracketedLog(own_nick, self._clock)
         self._current: Entry | None = None  # the latest entry, to which later lines may belong
@@ -110,7 +109,7 @@ class _TextLog:
                 passes += 1
                 lines = yield from self._read_lines(lines, until_new_shape=passes < _SHAPES_PER_BLOCK)
             if unfinished.strip():
-                yield from self._read_line(self._number + 1, unfinished, whole=False)
+                yield from self._read_unfinished_line(unfinished)
             if not block:
                 yield from self._finish_entry()
             yield Flush()
@@ -125,25 +124,26 @@ class _TextLog:
             # The next line may be more of this one's message, and at the end of a block that is unknown.
             for index in compress(count(), map(not_, [*stamps[1:], None])):
                 columns.drop_head(index)
-        # Lazy, since each line that is handed on can change who is skippable.
-        are_skippable = chain(map(self._skippable.__contains__, map(self._nicks.get, heads)), [False])
+        speakers, unread = self._skippable.speakers, iter(heads)
         first, start = self._number + 1, 0
         if heads[0]:
             yield from self._finish_entry()
         while start < len(texts):
-            stop = start + indexOf(are_skippable, False)
-            if start < stop and self._with_prose:
-                run, speakers = stamps[start:stop], [self._speakers[each] for each in heads[start:stop]]
-                yield Prose.of(first + start, run, self._clock.read_all(run), speakers, texts[start:stop])
-            elif start < stop:
+            # A run at a time, since each line that is handed on can change who is skippable.
+            run = cast("list[Speaker]", list(takewhile(bool, map(speakers.get, unread))))
+            stop = start + len(run)
+            if run and self._with_prose:
+                times = self._clock.read_all(stamps[start:stop])
+                yield Prose.of(first + start, stamps[start:stop], times, run, texts[start:stop])
+            elif run:
                 self._clock.pass_over(stamps[start:stop])
             start = stop + 1
             if stop < len(texts):
                 yield from self._read_line(first + stop, columns.line(stop))
-                if heads[stop] and heads[stop] not in self._nicks:
-                    self._learn_head(first + stop, heads[stop], columns.text(stop))
                 if self._lines and start < len(texts) and heads[start]:
                     yield from self._finish_entry()
+                if heads[stop] and isinstance(line := self._current, Line) and line.number == first + stop:
+                    self._skippable.learn(heads[stop], columns.text(stop), line)
                 new_shape = stamps[stop] is None and self._stamp is not None and shape_of(self._stamp) != shape
                 if (new_shape and until_new_shape) or head != self._format.head:
                     self._number += start
@@ -151,13 +151,7 @@ class _TextLog:
         self._number += len(texts)
         return ""
 
-    def _learn_head(self, number: int, head: str, text: str) -> None:
-        """Remember whom a head stands for, if parsing its line in full has found the same text after it."""
-        line = self._current
-        if isinstance(line, Line) and line.number == number and line.text == readable(text):
-            self._speakers[head], self._nicks[head] = Speaker(line.nick, line.action, line.label), line.nick
-
-    def _read_line(self, number: int, raw: str, whole: bool = True) -> Iterator[Entry]:
+    def _read_line(self, number: int, raw: str) -> Iterator[Entry]:
         text = strip_formatting(raw)
         entry = self._format.read(number, text) or self._detect_format(number, text)
         if entry is None and self._format.continues:
@@ -165,14 +159,19 @@ class _TextLog:
         elif entry or text.strip():
             if self._lines:
                 yield from self._finish_entry()
-            self._start_entry(entry)
-            if not isinstance(entry, Line):
+            self._current, self._length = entry, 0
+            if isinstance(entry, Line) and not isinstance(self._format, _UnknownFormat):
+                self._stamp = entry.stamp
+            if self._format.continues and isinstance(entry, Line):
+                self._lines.append(entry.text)
+            else:
                 yield entry or Skipped(number, text)
-        if self._lines and isinstance(self._current, Line):
-            if not whole and self._current.stamp:
-                yield CutOff(self._current.number)  # clients end every line
-            if not self._format.continues:
-                yield from self._finish_entry()
+
+    def _read_unfinished_line(self, raw: str) -> Iterator[Entry]:
+        for entry in chain(self._read_line(self._number + 1, raw), self._finish_entry()):
+            if entry is self._current and isinstance(entry, Line) and entry.stamp:
+                yield CutOff(entry.number)  # clients end every line
+            yield entry
 
     def _detect_format(self, number: int, text: str) -> Entry | None:
         if not isinstance(self._format, _UnknownFormat):
@@ -189,13 +188,6 @@ class _TextLog:
                     self._format = log_format
                 return entry
         return None
-
-    def _start_entry(self, entry: Entry | None) -> None:
-        self._current, self._length = entry, 0
-        if isinstance(entry, Line):
-            self._lines.append(entry.text)
-            if not isinstance(self._format, _UnknownFormat):
-                self._stamp = entry.stamp
 
     def _continue(self, number: int, text: str) -> Iterator[Entry]:
         self._length += len(text) + 1

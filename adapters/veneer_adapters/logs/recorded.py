@@ -32,15 +32,12 @@ class LoggedReply(Struct, eq=False):
     asker: str  # as `asker_key` gives it
     name: str  # the asker's, as written
     number: int  # 0 if it has none
+    line: int  # the number of its first
     paragraphs: list[str]  # each with the lines that continue it
     steps: list[Step]  # the messages that it came in
     order: tuple[int, int] = (0, 0)  # in which the bot gave its replies
     may_be_a_repeat: bool = False
     taken: bool = False
-
-    @property
-    def line(self) -> int:
-        return self.steps[0].line.number
 
     @property
     def text(self) -> str:
@@ -70,10 +67,9 @@ class ReplyReader:
         begun = []
         for text in filter(None, map(str.strip, step.line.text.split("\n"))):
             head = None if text.startswith(CONTINUED) else _HEAD.match(text)
-            if head and head["number"] and self._is_quoting(int(head["number"])):
-                head = None
-            if head and (head["number"] or asker_key(head["asker"].strip("“”")) in self._askers):
-                if reply := self._begin(step, text, head["asker"].strip("“”"), int(head["number"] or 0)):
+            asker, number = (head["asker"].strip("“”"), int(head["number"] or 0)) if head else ("", 0)
+            if head and (not self._is_quoting(number) if number else asker_key(asker) in self._askers):
+                if reply := self._begin(step, text, asker, number):
                     begun.append(reply)
             elif _UNASKED.match(text) or self._length > LONGEST_RECORD:
                 self.latest = None
@@ -88,7 +84,7 @@ class ReplyReader:
 
     def _begin(self, step: Step, text: str, asker: str, number: int) -> LoggedReply | None:
         previous, self._length = self.latest, len(text)
-        reply = self.latest = LoggedReply(asker_key(asker), asker, number, [text], [step])
+        reply = self.latest = LoggedReply(asker_key(asker), asker, number, step.line.number, [text], [step])
         earlier, self._first_copy = self._numbered.get(number), None
         if earlier and _same_start(earlier.text, text):
             self._first_copy = earlier

@@ -18,7 +18,6 @@ from veneer_adapters.logs.steps import Step
 from veneer_adapters.logs.trials import Trials
 from veneer_macros.bot import Bot
 from veneer_macros.engine.outcome import Outcome
-from veneer_macros.inbound import might_be_for_the_bot
 from veneer_macros.messages import LOCAL, Message
 from veneer_macros.model import chat_lines, directory
 from veneer_macros.model.draft import Draft
@@ -66,7 +65,7 @@ class Replay:
 
     def run(self, blocks: Iterable[str]) -> None:
         summary, people = self.summary, self._people
-        for entry in read_log(self._watched(blocks), self._names, people.skippable, self._reads_prose):
+        for entry in read_log(self._watched(blocks), self._names, people.heads, self._reads_prose):
             match entry:
                 case Line():
                     self._handle_line(entry)
@@ -111,17 +110,17 @@ class Replay:
     def _handle_line(self, line: Line) -> None:
         summary = self.summary
         summary.chat += 1
-        person, command = self._people.speaker(line), might_be_for_the_bot(line.text)
-        is_reply = self._bot_detector.is_from_bot(line, person, command)
+        person = self._people.speaker(line)
+        kind = self._bot_detector.kind_of(line, person)
         if summary.cut_off:
             if self._progress:  # or it would count twice: now, and once it is whole
                 summary.cut_off_note = "It was left for the next run; end it with a new line if it is whole."
                 return
-            summary.cut_off_note = "It was run as it stands." if command or is_reply else ""
-        if is_reply:
+            summary.cut_off_note = "" if kind == "prose" else "It was run as it stands."
+        if kind == "reply":
             summary.bot_lines += 1
             self._read.append(Step(line, person.member, "reply"))
-        elif command:
+        elif kind == "command":
             person.gave_command = True
             self._read.append(Step(line, person.member, "command", id=line.id))
         elif self._reads_prose:

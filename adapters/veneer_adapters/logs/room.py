@@ -5,10 +5,13 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from hashlib import blake2b
 from math import inf
+from operator import itemgetter
 
 from veneer_adapters.logs.lines import Line
 from veneer_macros.messages import LOCAL, Member, Message, Origin, chat_or_edit, name_key
 from veneer_macros.text import one_line
+
+_FROM_LINE = itemgetter(0)
 
 
 class LocalRoom:
@@ -71,7 +74,7 @@ class LocalRoom:
     def _at_address(self, member: Member, line_number: int) -> Member | None:
         """A member under an identity of their address at a line, unless that is their first."""
         addresses = self._addresses.get(member.identity, [])
-        place = bisect_right(addresses, line_number, key=lambda each: each[0]) - 1
+        place = bisect_right(addresses, line_number, key=_FROM_LINE) - 1
         if place < 1 or addresses[place][1] == addresses[0][1]:
             return None
         digest = blake2b(addresses[place][1].encode(errors="replace"), digest_size=6).hexdigest()

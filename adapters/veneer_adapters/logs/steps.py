@@ -9,11 +9,14 @@ from veneer_adapters.logs.lines import Line, Prose
 from veneer_macros.engine.outcome import Outcome
 from veneer_macros.messages import Member
 
+Kind = Literal["prose", "command", "reply"]
+"""A command is whatever may be one; a reply is any line of the bot's."""
+
 
 class Step(Struct, eq=False, gc=False):
     line: Line
     sender: Member
-    kind: Literal["prose", "command", "reply"]  # a command is whatever may be one; a reply is any line of the bot's
+    kind: Kind
     run: Prose | None = None  # more prose, in place of the line
     senders: Sequence[Member] = ()  # of the run's lines, where they are to be kept
     waiting: bool = False  # a command for its reply, or a reply for its command

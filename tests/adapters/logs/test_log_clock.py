@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 
+from veneer_adapters.logs.heads import SkippableHeads
 from veneer_adapters.logs.lines import Line, Names
 from veneer_adapters.logs.reader import read_log
 
@@ -11,7 +12,7 @@ MINUTE, HOUR, DAY = 60, 3600, 86_400
 
 
 def times(log, skippable=(), prose=True):
-    entries = read_log([log], Names(), skippable, prose)
+    entries = read_log([log], Names(), SkippableHeads(skippable), prose)
     return [entry.at for entry in entries if isinstance(entry, Line) and entry.text.startswith("!")]
 
 

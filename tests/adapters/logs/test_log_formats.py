@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from veneer_adapters.logs.heads import SkippableHeads
 from veneer_adapters.logs.lines import Line, Names, PresenceChange, Prose, Skipped
 from veneer_adapters.logs.reader import read_log
 from veneer_macros import files
@@ -88,14 +89,14 @@ PIECES = [
 
 def chat(log, skippable=(), **names):
     blocks = files.stream_text(io.BytesIO(log.encode()))
-    entries = read_log(blocks, Names(**names), skippable)
+    entries = read_log(blocks, Names(**names), SkippableHeads(skippable))
     runs = (entry.lines() if isinstance(entry, Prose) else [entry] for entry in entries)
     return [line for run in runs for line in run if isinstance(line, Line)]
 
 
 def stamped(log, skippable):
     """The text by whose checksums a store knows the log."""
-    said = [entry for entry in read_log([log], Names(), skippable) if isinstance(entry, Line | Prose)]
+    said = [entry for entry in read_log([log], Names(), SkippableHeads(skippable)) if isinstance(entry, Line | Prose)]
     return "".join(each.stamped if isinstance(each, Prose) else f"{each.stamp}{each}\n" for each in said)
 
 
@@ -127,7 +128,7 @@ def test_prose_in_batches_is_the_same_chat(forms, messages):
 @pytest.mark.parametrize("forms", MESSAGES)
 def test_ordinary_chat_does_come_in_batches(forms):
     log = (forms[0].format("eve", "so \x02it\x02 goes") + "\n") * 5
-    (prose,) = [entry for entry in read_log([log], Names(), {"eve"}) if isinstance(entry, Prose)]
+    (prose,) = [entry for entry in read_log([log], Names(), SkippableHeads({"eve"})) if isinstance(entry, Prose)]
     assert prose.transcript().startswith("<eve> so it goes\n<eve> so it goes\n")
 
 
@@ -135,6 +136,14 @@ def test_an_action_is_not_credited_to_a_name_that_starts_its_authors():
     lines = ["Old: hi", "Old Tom: hi", "* Old Tom bows", "* Old bows", "Old: bye"]
     log = "".join(f"Fri, Mar 5, 2027, 20:05:09 - {line}\n" for line in lines)
     assert [line.nick for line in chat(log, {"Old"})] == ["Old", "Old Tom", "Old Tom", "Old", "Old"]
+
+
+def test_an_empty_line_of_elements_ends_the_message_before_it():
+    lines = ["eve: hi", "", "eve: bye"]
+    log = "".join(f"Fri, Mar 5, 2027, 20:05:09 - {line}\n" for line in lines)
+    for skippable in ((), {"eve"}):
+        assert [(line.number, line.text) for line in chat(log, skippable)] == [(1, "hi"), (3, "bye")]
+    assert not [entry for entry in read_log([log], Names()) if isinstance(entry, Skipped)]
 
 
 def test_hexchats_server_notices_are_not_actions(run):
