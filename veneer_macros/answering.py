@@ -21,7 +21,7 @@ Responder = Callable[[Draft, Draft, Message], Outcome | None]
 """Takes the session, the directory and the message."""
 
 
-class Handled(Struct):
+class Handled(Struct, gc=False):
     outcome: Outcome | None = None  # None if the bot says nothing
     outbound: Sequence[OutboundMessage] = ()
     repeated: bool = False  # the message had been seen before

@@ -132,7 +132,7 @@ class Attachment(Struct, frozen=True):
     text: str
 
 
-class OutboundMessage(Struct):
+class OutboundMessage(Struct, gc=False):
     """One reply in the outbox. It stays there until its adapter reports it delivered or expired."""
 
     session: str

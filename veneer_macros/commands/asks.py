@@ -92,7 +92,7 @@ def _read(ctx: Context, args: Args) -> tuple[str, list[Character]]:
 
 def _trial(ctx: Context, call: Call, character: Character) -> Refusal | None:
     """Make the check with its player's rights and throwaway dice, keeping nothing. Returns what would refuse it."""
-    player, mark = character.owner or "", ctx.session.mark()
+    player, mark = character.owner or "", ctx.session.mark
     ctx.budget.spend(call.work)
     message = replace(ctx.message, sender=Member(player, ""), origin=replace(ctx.message.origin, remote=False))
     speaker = replace(ctx.speaker, person=player, identity=player)

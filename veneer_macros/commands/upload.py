@@ -32,7 +32,7 @@ def ask_to_install(ctx: Context, file_name: str, text: str) -> None:
 
 def check(ctx: Context, job: JobRequest) -> JobResult:
     """Parse and lint a file, in the worker. The result gives the room all that is in it, or nothing."""
-    file_name, source, start = quote(job.file_name, 80), clean_source(job.text), ctx.session.mark()
+    file_name, source, start = quote(job.file_name, 80), clean_source(job.text), ctx.session.mark
     try:
         file = parse_file(source, ctx.registry.dice_commands)
         require_no_conflict(file, ctx.registry)

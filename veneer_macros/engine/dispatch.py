@@ -32,7 +32,7 @@ def respond(environment: Environment, session: Draft, directory: Draft, message:
     """Run a message against the drafts of its session and the directory. Returns None if it gets no answer."""
     if message.former:
         identities.claim_former(session, directory, message)
-    request, start = new_request(environment, session, directory, message, Budget()), session.mark()
+    request, start = new_request(environment, session, directory, message, Budget()), session.mark
     request.signature = identities.signature(session, directory, request.speaker)
     merging.merge_linked(request)
     stored = session.get(Contact, request.speaker.identity)

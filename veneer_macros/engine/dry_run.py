@@ -36,7 +36,7 @@ class _Watched:
     """A `View` of a draft. What has been read through it is in `known`."""
 
     def __init__(self, draft: Draft) -> None:
-        self._draft, self.last_number = draft, draft.last_number
+        self._draft, self.id, self.last_number = draft, draft.view.id, draft.last_number
         self.known: dict[Key, Entity | None] = {}
 
     def get(self, key: Key) -> Entity | None:
@@ -90,7 +90,7 @@ class DryRuns:
         return dry.entry.results, RUN + work - budget.work
 
     def _run(self, dry: Context) -> None:
-        start = dry.session.mark()
+        start = dry.session.mark
         try:
             run(dry, self._call)
         finally:  # even a refusal could tell of an NPC's numbers

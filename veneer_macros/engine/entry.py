@@ -21,7 +21,7 @@ FOR_THE_GMS = "(for the GMs)"
 """Stands in the journal for typed text that holds a secret."""
 
 
-class EntryBuilder(Struct):
+class EntryBuilder(Struct, gc=False):
     """`Entry` explains these fields. `checkpoint` is not stored, and `sheets_used` only in part."""
 
     checkpoint: int  # the draft's mark when the last command finished; a failure after a die goes back only to here

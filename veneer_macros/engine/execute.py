@@ -42,7 +42,7 @@ SHEET_USED = SheetUsed()
 def new_context(request: Request, mode: Mode = TYPED) -> Context:
     """A context with an empty reply and journal entry."""
     session, speaker, budget = request.session, request.speaker, request.budget
-    roller, mark = Roller(request.dice, budget), session.mark()
+    roller, mark = Roller(request.dice, budget), session.mark
     return Context(
         request, session, request.directory, request.message, speaker, speaker.person, request.now, budget,
         request.environment.registry.for_room(session), mode, roller,
@@ -85,7 +85,7 @@ def run(ctx: Context, call: Call, bindings: Bindings | None = None, command: Com
 
 def keep(ctx: Context) -> None:
     """Let all that has been changed and said so far stand, should something fail after a die."""
-    ctx.entry.checkpoint = ctx.session.mark()
+    ctx.entry.checkpoint = ctx.session.mark
     ctx.reply.keep(ctx.entry)
 
 
@@ -135,7 +135,7 @@ def _finish(ctx: Context, start: int) -> Entry:
     withdrawn = None
     if ctx.mode.hidden:
         session.roll_back(start)  # a hidden command changes nothing that others can read
-    elif session.mark() != start:
+    elif session.mark != start:
         if withdrawn := challenges.withdraw_changed(ctx, start):
             ctx.say(withdrawn)
         changes = session.changes_since(start)

@@ -10,7 +10,7 @@ from veneer_macros.model.journal import Change
 from veneer_macros.replies import Span
 
 
-class Reply(Struct):
+class Reply(Struct, gc=False):
     spans: list[Span]
     to: Contact | None = None  # None is the room
     pings: tuple[str, ...] = ()  # identities
@@ -53,7 +53,7 @@ class Verdict(Struct, frozen=True):
     detail: str = ""  # what the rules give, or why the message cannot be rebuilt
 
 
-class Outcome(Struct):
+class Outcome(Struct, gc=False):
     ok: bool = True
     cost: float = 0.0  # the share of its budget that the message spent, from 0 to 1
     work: int = 0  # the units of work that it spent

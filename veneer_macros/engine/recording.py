@@ -6,8 +6,7 @@ from veneer_macros import limits
 from veneer_macros.engine.context import Request
 from veneer_macros.messages import Chat, Deletion
 from veneer_macros.model import chat_lines
-from veneer_macros.model.directory import recording_of
-from veneer_macros.model.entities import ChatLine
+from veneer_macros.model.entities import ChatLine, Recording
 from veneer_macros.parser.chat import prose_in
 from veneer_macros.text import fold, shorten
 
@@ -20,7 +19,7 @@ def record_chat(request: Request, prefix: str) -> bool:
     message, origin = request.message, request.message.origin
     if origin.private or origin.remote:
         return False
-    wanted = message.recordable and recording_of(request.directory, origin.network, origin.room)
+    wanted = message.recordable and request.directory.get(Recording, request.session.view.id)
     if (wanted and (message.sent or wanted.since) >= wanted.since) or message.target:
         return _record(request, prefix)
     return False

@@ -22,7 +22,7 @@ PARTS_SHOWN = 24
 CHANGES_SHOWN = 60
 
 
-class Part(Struct):
+class Part(Struct, gc=False):
     """What one command said."""
 
     spans: list[Span]
@@ -65,7 +65,7 @@ class ReplyBuilder(Struct):
 
     def add(self, pieces: Sequence[Piece], actor: str = "", speech: bool = False, rolls: Sequence[Roll] = ()) -> None:
         """Start a new part, noting whether dice were drawn or the game changed since the last."""
-        mark, throws = self._session.mark(), len(self._throws)
+        mark, throws = self._session.mark, len(self._throws)
         line = spans(*pieces)
         self._session.budget.work -= SPAN * len(line)
         self.parts.append(Part(line, actor, mark != self._mark, throws > self._throws_shown, speech, "", None, rolls))
@@ -110,7 +110,7 @@ class ReplyBuilder(Struct):
         kept = self._kept
         del self.parts[kept.parts :], self.private[kept.private :]
         del entry.results[kept.results :], entry.news[kept.news :], entry.reasons[kept.reasons :]
-        self._throws_shown, self.pings, self._mark = kept.throws, kept.pings, self._session.mark()
+        self._throws_shown, self.pings, self._mark = kept.throws, kept.pings, self._session.mark
 
     def take_back(self, parts: int, throws: int) -> list[Part]:
         """Remove all but the first parts, for the caller to retell. All but the first throws count as not yet shown."""

@@ -51,11 +51,13 @@ def shortened(reply: list[Span], characters: int, size: int) -> list[Span]:
 def fit_replies(request: Request) -> None:
     """Hold a message's replies to the limit for each reader, and their copies to the limit for the outbox."""
     replies = request.outcome.replies
-    if len(replies) == 1 and not replies[0].pings and len(encoded(replies[0].spans)) < _ALWAYS_FITS:
-        return
-    origin = request.message.origin
-    rooms = max(len(rooms_of(request.directory, origin.network, origin.room)), 1)
+    if len(replies) != 1 or replies[0].pings or len(encoded(replies[0].spans)) >= _ALWAYS_FITS:
+        origin = request.message.origin
+        rooms = max(len(rooms_of(request.directory, origin.network, origin.room)), 1)
+        request.outcome.replies = _fitted(replies, rooms)
 
+
+def _fitted(replies: list[Reply], rooms: int) -> list[Reply]:
     def copies(reply: Reply) -> int:
         return rooms if reply.shared and reply.to is None else 1
 
@@ -73,7 +75,7 @@ def fit_replies(request: Request) -> None:
         lengths[reply.to] += _length(reply.spans)
         waiting[reply.to] -= 1
         size, size_shares = size - copies(reply) * len(encoded(reply.spans)), size_shares - copies(reply)
-    request.outcome.replies = replies
+    return replies
 
 
 def _by_destination(replies: list[Reply]) -> list[list[Reply]]:

@@ -20,7 +20,7 @@ class RemoteSession:
     """Implements `View`. An entity is read once, and those that the request kept are as they were when it was made."""
 
     def __init__(self, session: str, fetch: Callable[[Read], Page], request: JobRequest | None = None) -> None:
-        self._session, self._fetch = session, fetch
+        self.id, self._fetch = session, fetch
         self.last_number = request.last_number if request else 0
         kept = request.entities if request else ()
         self.known: dict[Key, Entity | None] = {(_KINDS[kind], key): entity for kind, key, entity in kept}
@@ -28,7 +28,7 @@ class RemoteSession:
 
     def get(self, key: Key) -> Entity | None:
         if key not in self.known:
-            rows = self._rows(Read(self._session, "entity", (codec.kind_name(key[0]), key[1])))
+            rows = self._rows(Read(self.id, "entity", (codec.kind_name(key[0]), key[1])))
             self.known[key] = codec.read_entity(rows[0][0]) if rows else None
         return self.known[key]
 
@@ -37,7 +37,7 @@ class RemoteSession:
             return self._scanned[kind, prefix]
         found: dict[str, Entity] = {}
         first, last = prefix, prefix + chr(sys.maxunicode)
-        while rows := self._rows(Read(self._session, "entities", (codec.kind_name(kind), first, last))):
+        while rows := self._rows(Read(self.id, "entities", (codec.kind_name(kind), first, last))):
             found |= {key: codec.read_entity(body) for key, body in rows}
             if len(rows) < ENTITIES_A_PAGE:
                 break
@@ -48,7 +48,7 @@ class RemoteSession:
     def entries(self, newest: int, count: int) -> list[Entry]:
         oldest, found = newest - count + 1, []
         for last in range(newest, oldest - 1, -ENTRIES_A_PAGE):
-            rows = self._rows(Read(self._session, "entries", (max(last - ENTRIES_A_PAGE + 1, oldest), last)))
+            rows = self._rows(Read(self.id, "entries", (max(last - ENTRIES_A_PAGE + 1, oldest), last)))
             found += [codec.read_entry(body) for (body,) in rows]
         return found
 

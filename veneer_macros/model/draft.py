@@ -30,6 +30,7 @@ LARGEST_METERED_PAGE = 12
 
 
 class View(Protocol):
+    id: str  # the session's
     last_number: int
     known: dict[Key, Entity | None]  # what `get` has already found, as a short cut
 
@@ -52,6 +53,7 @@ class Draft:
         "budget",
         "entries",
         "last_number",
+        "mark",
         "reads_journal",
         "settings",
         "view",
@@ -69,6 +71,7 @@ class Draft:
         self.writes: dict[Key, Entity | None] = {}
         self.entries: dict[int, Entry] = {}  # new and amended
         self._log: list[tuple[Key, Entity | None]] = []
+        self.mark = 0  # the log's length: a point to roll back to
         self._paid_for: dict[Key, int] = {}  # by the number of the entry that will hold the change
         self._sorted_writes: dict[type[Entity], list[str]] = {}  # their keys, as of the last scan or count
         self._stored_keys: dict[Key, set[str]] = {}  # by kind and prefix
@@ -97,6 +100,7 @@ class Draft:
         if before != entity:
             self._charge_write(address := (kind, key), before, entity)
             self._log.append((address, before))
+            self.mark += 1
             self._set(address, entity)
             if kind in INDEXED and (before is None or entity is None):
                 for row in index_keys(kind, key):
@@ -154,11 +158,9 @@ class Draft:
         self.put(what, serial)
         return str(serial.last)
 
-    def mark(self) -> int:
-        return len(self._log)
-
     def roll_back(self, mark: int) -> None:
-        while len(self._log) > mark:
+        while self.mark > mark:
+            self.mark -= 1
             key, before = self._log.pop()
             self._set(key, before)
             self._paid_for.pop(key, None)
@@ -168,7 +170,7 @@ class Draft:
 
     def changes_since(self, mark: int) -> list[Change]:
         changes = []
-        if mark < len(self._log):
+        if mark < self.mark:
             for (kind, key), before in dict(reversed(self._log[mark:])).items():  # the earliest of each
                 if kind.journaled and before != (after := self.get(kind, key)):
                     changes.append(Change(key, before, after))  # type: ignore[arg-type]

@@ -34,7 +34,7 @@ class Spoken(Struct, frozen=True):
     words: str
 
 
-class Entry(Struct, omit_defaults=True):
+class Entry(Struct, omit_defaults=True, gc=False):
     number: int
     at: float
     author: str  # a person

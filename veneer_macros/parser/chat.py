@@ -19,20 +19,23 @@ def inline_call(text: str, in_macro: bool = False) -> Call | None:
     return parse_call(text.removeprefix("!"))
 
 
-def lines_of(text: str, prefix: str) -> Iterator[str]:
+def lines_of(text: str, prefix: str) -> list[str]:
     """Split a message into lines. One that starts with the prefix runs on while its braces are open."""
-    lines = iter(clean(text).split("\n"))
-    for line in lines:
-        if "{" not in (line := line.strip()) or not line.startswith(prefix):
-            yield line
-            continue
-        gathered, open_braces = [line], line.count("{") - line.count("}")
-        if open_braces > 0 and not ((call := parse_call(line[len(prefix) :])) and "{" in call.rest):
-            open_braces = 0  # it is in the note
-        while open_braces > 0 and (more := next(lines, None)) is not None:
-            gathered.append(more)
-            open_braces += more.count("{") - more.count("}")
-        yield "\n".join(gathered)
+    lines, unread = [], iter(clean(text).split("\n"))
+    for line in unread:
+        line = line.strip()
+        lines.append(_run_on(line, prefix, unread) if "{" in line and line.startswith(prefix) else line)
+    return lines
+
+
+def _run_on(line: str, prefix: str, unread: Iterator[str]) -> str:
+    gathered, open_braces = [line], line.count("{") - line.count("}")
+    if open_braces > 0 and not ((call := parse_call(line[len(prefix) :])) and "{" in call.rest):
+        open_braces = 0  # it is in the note
+    while open_braces > 0 and (more := next(unread, None)) is not None:
+        gathered.append(more)
+        open_braces += more.count("{") - more.count("}")
+    return "\n".join(gathered)
 
 
 def prose_in(text: str, *prefixes: str) -> str:

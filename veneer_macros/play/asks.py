@@ -75,7 +75,7 @@ def answer(ctx: Context, ask: Ask, args: Args) -> None:
         if len(ctx.roller.throws) > throws:  # the dice have been seen, so another try would be a free re-roll
             ctx.session.roll_back(ctx.entry.checkpoint)
             _record(ctx, ask, character, {})
-            ctx.entry.checkpoint = ctx.session.mark()
+            ctx.entry.checkpoint = ctx.session.mark
         raise
     ask = _record(ctx, ask, character, _outcome(ctx.entry.results[results:]))
     if not awaited(ctx, ask):

@@ -32,7 +32,7 @@ class Defences(Protocol[D_co]):
     def require(self, args: Args, typos: bool = False, example: str = "") -> D_co: ...
 
 
-class Parts(Struct, Generic[D]):
+class Parts(Struct, Generic[D], gc=False):
     defence: D | None = None
     targets: list[Character] = []
     dc: int | None = None

@@ -24,7 +24,7 @@ DICE_FOR_AN_OBSTACLE = 3
 MODIFIERS_SHOWN = 12
 
 
-class Attempt(Struct):
+class Attempt(Struct, gc=False):
     """One character's roll."""
 
     by: Character
@@ -42,7 +42,7 @@ class Attempt(Struct):
         return self.modifier + sum([amount for _, amount in self.adjustments])
 
 
-class Obstacle(Struct):
+class Obstacle(Struct, gc=False):
     """What an attempt must get past: a number, or someone's roll."""
 
     dc: int | Attempt
@@ -57,14 +57,14 @@ class CheckQuestion(Struct):
     obstacles: list[Obstacle]
 
 
-class Thrown(Struct):
+class Thrown(Struct, gc=False):
     natural: int
     total: int
     spans: list[Span]
     note: str = ""
 
 
-class Verdict(Struct):
+class Verdict(Struct, gc=False):
     """How a roll fared against one obstacle. A game may add to `facts` and `spans` before reporting it."""
 
     obstacle: Obstacle
