@@ -1,6 +1,7 @@
 """What adapters hand in and get back. Nothing here knows a network or a game."""
 
 from collections.abc import Callable, Sequence
+from typing import final
 
 from msgspec import Struct
 
@@ -82,6 +83,7 @@ class Chat(Struct, gc=False):
     action: bool = False  # a /me line
 
 
+@final
 class Edit(Chat, kw_only=True):
     target: str  # the id of the message that it corrects
 
@@ -90,10 +92,12 @@ def chat_or_edit(text: str, action: bool, target: str | None) -> Chat:
     return Edit(text, action, target=target) if target else Chat(text, action)
 
 
+@final
 class Deletion(Struct):
     target: str  # the id of a message that the server let the sender remove
 
 
+@final
 class Upload(Struct):
     """A macro file that someone sent to the room."""
 
@@ -118,12 +122,14 @@ class Message(Struct):
 
     @property
     def text(self) -> str:
-        return "" if isinstance(self.content, Deletion) else self.content.text
+        content = self.content
+        return "" if type(content) is Deletion else content.text  # `isinstance` is slow to say no of a `Struct`
 
     @property
     def target(self) -> str | None:
         """The id of the message that it edits or deletes."""
-        return self.content.target if isinstance(self.content, (Edit, Deletion)) else None
+        content = self.content
+        return content.target if type(content) is Edit or type(content) is Deletion else None
 
 
 class Attachment(Struct, frozen=True):

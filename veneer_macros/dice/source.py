@@ -5,6 +5,8 @@ import random
 from collections import deque
 from collections.abc import Callable, Iterable
 
+from msgspec import Struct
+
 from veneer_macros import limits
 from veneer_macros.budget import THROW, Budget
 from veneer_macros.errors import SetupError
@@ -17,7 +19,6 @@ Throw = tuple[int, list[int]]
 
 _WORD = 2**30  # larger numbers take Python longer
 _SAFE = _WORD - limits.SIDES.maximum
-_MOST_DICE = limits.DICE.maximum
 _entropy: list[int] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_entropy.clear)  # or parent and child would roll alike
@@ -52,14 +53,11 @@ class ScriptedDice:
         return self.left.popleft()
 
 
-class Roller:
-    __slots__ = ("budget", "faces", "left", "throws")
-
-    def __init__(self, faces: DiceSource, budget: Budget | None = None) -> None:
-        self.faces = faces
-        self.budget = budget
-        self.left = budget.dice if budget else _MOST_DICE
-        self.throws: list[Throw] = []
+class Roller(Struct, gc=False):
+    faces: DiceSource
+    budget: Budget | None = None
+    left: int = limits.DICE.maximum
+    throws: list[Throw] = []
 
     def require(self, count: int) -> None:
         if count > self.left:

@@ -39,11 +39,11 @@ def respond(environment: Environment, session: Draft, directory: Draft, message:
     if stored is not request.speaker and stored != request.speaker:
         identities.remember(session, request.speaker)
     ctx, content, recorded = new_context(request), message.content, False
-    if isinstance(content, Deletion):
+    if type(content) is Deletion:
         recorded = recording.record_chat(request, ctx.settings.prefix)
     elif permissions.is_ignored(ctx) or (message.relayed and BRIDGED.of(ctx.settings) == "on"):
         pass
-    elif isinstance(content, Upload):
+    elif type(content) is Upload:
         if not (message.expired or permissions.is_claimed_away(ctx)):
             upload = partial(ctx.registry.upload, file_name=content.name, text=content.text)
             execute(ctx, f"uploaded {one_line(content.name)[:80]}", upload)

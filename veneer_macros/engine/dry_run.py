@@ -86,7 +86,8 @@ class DryRuns:
         request.session.budget = budget = Budget(parsed=request.budget.parsed)
         work = budget.work
         dry = new_context(replace(request, dice=_no_die, budget=budget), self._mode)
-        self._run(replace(dry, roller=_ChosenRoller(thrower, dry.roller)))
+        roller = _ChosenRoller(_no_die, dry.budget, dry.budget.dice, dry.roller.throws, thrower=thrower)
+        self._run(replace(dry, roller=roller))
         return dry.entry.results, RUN + work - budget.work
 
     def _run(self, dry: Context) -> None:
@@ -102,17 +103,15 @@ class DryRuns:
                     self.private = True
 
 
-class _ChosenRoller(Roller):
+class _ChosenRoller(Roller, kw_only=True):
     """Takes the place of a context's roller, and asks for each throw's faces at once."""
 
-    def __init__(self, thrower: Thrower, replaced: Roller) -> None:
-        super().__init__(lambda _sides: self._chosen.pop(), replaced.budget)
-        self._thrower, self.throws = thrower, replaced.throws
-        self._chosen: list[int] = []
+    thrower: Thrower
 
     def draw(self, sides: int, count: int = 1) -> list[int]:
         self.require(count)
-        self._chosen = self._thrower(sides, count) if count else []
+        chosen = self.thrower(sides, count) if count else []
+        self.faces = lambda _sides: chosen.pop()
         return super().draw(sides, count)
 
     def draw_digits(self, sides: int, count: int) -> list[int]:

@@ -42,7 +42,7 @@ SHEET_USED = SheetUsed()
 def new_context(request: Request, mode: Mode = TYPED) -> Context:
     """A context with an empty reply and journal entry."""
     session, speaker, budget = request.session, request.speaker, request.budget
-    roller, mark = Roller(request.dice, budget), session.mark
+    roller, mark = Roller(request.dice, budget, budget.dice), session.mark
     return Context(
         request, session, request.directory, request.message, speaker, speaker.person, request.now, budget,
         request.environment.registry.for_room(session), mode, roller,

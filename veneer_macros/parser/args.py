@@ -31,7 +31,7 @@ class Args:
     def __init__(self, call: Call, bindings: Bindings | None = None) -> None:
         self.call = call
         self.bindings = bindings if bindings and (call.has_variables or "(" in call.rest) else None  # or sums to fold
-        self._at = 0
+        self.position = 0  # how many tokens have been taken
         if self.bindings is None and "tokens" in call.__dict__:  # a repeated command skips the slow cached_property
             self.tokens = call.tokens
 
@@ -87,52 +87,47 @@ class Args:
         note = with_labels(request.note, self.labels)
         return RollRequest(self.bind(request.expression), repeat, request.comparison, target, note)
 
-    def more(self) -> bool:
-        """Skip commas, and return whether anything is left."""
+    def more(self) -> Token | None:
+        """Skip commas, and return the next token if any is left. It is not taken."""
         tokens = self.tokens
-        while self._at < len(tokens):
-            if tokens[self._at].kind != "comma":
-                return True
-            self._at += 1
-        return False
+        while self.position < len(tokens):
+            if (token := tokens[self.position]).kind != "comma":
+                return token
+            self.position += 1
+        return None
 
     @property
     def current(self) -> Token:
         """The next token, where there is known to be one."""
-        return self.tokens[self._at]
-
-    @property
-    def position(self) -> int:
-        """How many tokens have been taken."""
-        return self._at
+        return self.tokens[self.position]
 
     @property
     def previous(self) -> Token | None:
-        return self.tokens[self._at - 1] if self._at else None
+        return self.tokens[self.position - 1] if self.position else None
 
     def peek(self, ahead: int = 0) -> Token | None:
-        tokens, place = self.tokens, self._at + ahead
+        tokens, place = self.tokens, self.position + ahead
         return tokens[place] if place < len(tokens) else None
 
     def take(self) -> Token:
-        self._at += 1
-        return self.tokens[self._at - 1]
+        self.position += 1
+        return self.tokens[self.position - 1]
 
     def skip(self, count: int) -> None:
-        self._at += count
+        self.position += count
 
     def ahead(self, count: int = 0) -> "Args":
         """A second cursor, so many tokens further on, for looking without taking."""
         other = Args.of(self.tokens)
-        other._at = self._at + count
+        other.position = self.position + count
         return other
 
     def remaining(self, most: int | None = None) -> Sequence[Token]:
-        return self.tokens[self._at : most and self._at + most]
+        return self.tokens[self.position : most and self.position + most]
 
     def take_phrase(self, length: int) -> str:
         phrase = self.phrase(length)
-        self._at += length
+        self.position += length
         return phrase
 
     def take_new_name(self, ends_before: Callable[["Args"], object], most: int) -> str:
@@ -144,20 +139,20 @@ class Args:
     def take_known_name(self, find: Callable[[str], T | None], shortest: int = 1) -> T | None:
         """Take the longest run of words for which `find`, given them folded, has an answer."""
         for length in range(self.run_length(LONGEST_NAME_IN_WORDS), shortest - 1, -1):
-            first = self.current
+            first = self.tokens[self.position]
             if length > 1 and first.pill:  # here it is its id, which nobody can imitate
                 key = fold(first.key + self.phrase(length)[len(first.text) :])
             else:
                 key = first.key if length == 1 else fold(self.phrase(length))
             if found := find(key):
-                self._at += length
+                self.position += length
                 return found
         return None
 
     def keyword(self, keys: Collection[str]) -> str | None:
         """Take the next word if it is one of `keys`."""
-        if self.more() and (token := self.tokens[self._at]).kind == "word" and token.key in keys:
-            self._at += 1
+        if (token := self.more()) and token.kind == "word" and token.key in keys:
+            self.position += 1
             return token.key
         return None
 
@@ -167,14 +162,14 @@ class Args:
         if token is None or token.expression is None:
             return None
         bounds_of(token.expression)
-        self._at += 1
+        self.position += 1
         return token.expression
 
     def number(self, what: str, example: str = "") -> int:
         """Take a whole number, or arithmetic without dice."""
         token = self.peek()
         if token is not None and token.expression is not None:
-            self._at += 1
+            self.position += 1
             if type(token.expression) is Number:
                 return token.expression.value
             low, high, dice = bounds_of(token.expression)
@@ -189,12 +184,12 @@ class Args:
 
     def phrase(self, length: int) -> str:
         """The next few tokens as they were typed."""
-        first, *others = self.tokens[self._at : self._at + length]
+        first, *others = self.tokens[self.position : self.position + length]
         return first.text + "".join([(" " if token.gap is None else token.gap) + token.text for token in others])
 
     def run_length(self, most: int) -> int:
         """Count the next tokens that could be words of one name."""
-        tokens, at = self.tokens, self._at
+        tokens, at = self.tokens, self.position
         if at >= len(tokens) or (first := tokens[at]).kind == "comma":
             return 0
         length = 1
@@ -208,7 +203,7 @@ class Args:
     def rest(self) -> str:
         """Take all that is left, as text."""
         text = self.phrase(len(self.tokens)) if self.more() else ""
-        self._at = len(self.tokens)
+        self.position = len(self.tokens)
         return text
 
     def verbatim(self) -> str:
@@ -223,12 +218,12 @@ class Args:
         else:
             text = ((token.gap or "") + call.rest[token.start :] + call.tail).removeprefix(":").removeprefix(",")
         if previous:
-            self._at = len(self.tokens)
+            self.position = len(self.tokens)
         return self.bindings.note(text) if self.bindings else with_labels(text, self.labels)
 
     def command(self, prefix: str, example: str) -> Call:
         """Take all that is left, as a command of its own."""
-        token = self.peek() if self.more() else None
+        token = self.more()
         inner = token and token.gap is not None and self.call.inner(token.start, prefix)
         if not inner:
             raise Refusal("Say which command to run.", example=example)
@@ -236,7 +231,7 @@ class Args:
             raise Refusal("Say ", quote(inner.name), " only once.", example=example)
         if inner.wrappers > MOST_WRAPPERS:
             raise Refusal(f"At most {MOST_WRAPPERS} commands can stand before another.", example=example)
-        self._at = len(self.tokens)
+        self.position = len(self.tokens)
         return inner
 
     def unexpected(self, example: str = "") -> Refusal:

@@ -61,21 +61,21 @@ def read_parts(
 ) -> Parts[D]:
     """Read the rest of a check. `own_words` is a sentence on what `own_part` takes, for when a word fits nothing."""
     parts: Parts[D] = Parts()
-    while args.more():
+    while token := args.more():
         ctx.budget.spend(0)  # each word may be looked for among the room's names
-        token = args.current
         if token.kind == "mention":
-            _add_targets(parts, name_reading.require_characters(ctx, args))
+            _add_targets(parts, name_reading.take_characters(ctx, args))  # it refuses an @ that fits nobody
         elif token.signed and (extra := args.amount()) is not None:
             parts.extras.append(extra)
+        elif token.kind == "word" and token.key in VERSUS:
+            args.skip(1)
+            _read_versus(ctx, args, parts, defences, own_part)
         elif own_part and token.key not in VERSUS and own_part(args, parts):
             pass
         elif keyword := args.keyword(CHECK_WORDS):
             parts.advantage |= keyword in ADVANTAGE
             parts.disadvantage |= keyword in DISADVANTAGE
-            if keyword in VERSUS:
-                _read_versus(ctx, args, parts, defences, own_part)
-            elif keyword == "dc" and not (own_part and own_part(args, parts)):
+            if keyword == "dc" and not (own_part and own_part(args, parts)):
                 parts.set_dc(read_lone_number(args, "A DC", keyword="dc"))
         elif targets := name_reading.take_characters(ctx, args):
             _add_targets(parts, targets)

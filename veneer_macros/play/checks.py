@@ -83,12 +83,10 @@ def attempt(
     against: Sequence[Character] = (),
 ) -> Attempt:
     """Plan a character's roll, with what the player asked for and the character's effects."""
-    planned = Attempt(by, label, modifier, naturals=naturals)
-    if parts is not None:
-        planned.extras, planned.advantage, planned.disadvantage = parts.extras, parts.advantage, parts.disadvantage
-        planned.note = parts.note
+    typed = parts or Parts()
+    planned = Attempt(by, label, modifier, [], typed.extras, typed.advantage, typed.disadvantage, naturals, typed.note)
     for effect in by.effects:
-        if effect.against and all(effect.against != each.id for each in against):
+        if effect.against and effect.against not in [each.id for each in against]:
             continue
         planned.advantage |= effect.advantage
         planned.disadvantage |= effect.disadvantage
@@ -248,7 +246,7 @@ def report(ctx: Context, by: Character, thrown: Thrown, verdicts: list[Verdict])
         ctx.entry.results.append(each.facts)
     if not verdicts:
         ctx.entry.results.append({"total": thrown.total, "natural": thrown.natural})
-    ctx.say(line, by=by)
+    ctx.reply.add((line,), by.name)
     if concealed:
         ctx.reply.parts[-1].concealed = len(ctx.reply.parts[-1].spans), concealed
     if thrown.note:

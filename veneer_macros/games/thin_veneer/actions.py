@@ -64,7 +64,7 @@ def _read_action(ctx: Context, args: Args) -> tuple[Trait | None, Parts[Defence]
         if (announced and args.keyword(("with", "using"))) or check.SKILLS.look(args).exact:
             chosen.append(check.SKILLS.require(args, typos=True))
             return True
-        return args.more() and check.read_difficulty(args, parts)
+        return bool(args.more() and check.read_difficulty(args, parts))
 
     parts = check.read_check_parts(ctx, args, read_skill)
     if len(set(chosen)) > 1:
