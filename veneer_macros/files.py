@@ -73,9 +73,10 @@ def _codec(encoding: str) -> str:
 def _blocks(source: IO[bytes], chunk: bytes, decoder: io.IncrementalNewlineDecoder) -> Iterator[str]:
     unfinished = ""
     while chunk:
-        lines, end, unfinished = (unfinished + decoder.decode(chunk)).rpartition("\n")
-        if end:
-            yield lines + end
+        text = unfinished + decoder.decode(chunk)
+        if end := text.rfind("\n") + 1:
+            yield text[:end]
+        unfinished = text[end:]
         if len(unfinished) > LONGEST_UNBROKEN_LINE:
             yield unfinished
             unfinished = ""

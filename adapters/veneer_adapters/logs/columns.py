@@ -40,7 +40,8 @@ class Columns:
         """
         after_stamp = f"(?={separator})" if separator else ""
         after_head = f"(?={_PROSE})" if with_prose else f"{_PROSE}.*+"
-        cells = re.split(rf"\n(?:{_COLOUR}({shape}){after_stamp}(?:({head}){after_head}|)|)", f"\n{block[:-1]}")
+        cells = re.split(rf"\n(?:{_COLOUR}({shape}){after_stamp}(?:({head}){after_head}|)|)", f"\n{block}")
+        del cells[-3:]  # no line follows the last end
         self.stamps: list[Any] = cells[1::3]
         self.heads: list[Any] = cells[2::3]
         self.texts: list[str] = cells[3::3]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 
-from veneer_adapters.logs.lines import IGNORED, AccountInfo, Entry, Flush, Line, Names, Skipped
+from veneer_adapters.logs.lines import DISCORD, IGNORED, AccountInfo, Entry, Flush, Line, Names, Skipped
 from veneer_adapters.matrix.events import Json, mapping, string
 from veneer_adapters.matrix.ids import USER_ID
 from veneer_adapters.matrix.reading import read, redacted_event, sent_at
@@ -17,8 +17,6 @@ from veneer_macros.messages import name_key
 from veneer_macros.text import clean, fold, listed, one_line
 
 EVENTS_PER_FLUSH = 5000
-OPENING = re.compile(r'\s*+(?:\[\s*+)?\{\s*+(?:"|\}|\Z)')
-DISCORD = "This is a Discord export, which Veneer cannot read. It reads IRC clients' logs and Element's exports."
 
 _RESULT = re.compile(r"#\d+ [^:\n]+: ")
 _NO_MESSAGES = re.compile(r'"messages"\s*+:\s*+\[\s*+\]')

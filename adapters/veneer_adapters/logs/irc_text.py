@@ -106,7 +106,7 @@ class BracketedLog:
     def read(self, number: int, text: str) -> Entry | None:
         parts = _STAMPED.fullmatch(text)
         assert parts, "the pattern takes any line"
-        stamp, body = parts["stamp"] or "", parts["body"]
+        stamp, gap, body = parts.groups("")
         layout, fields = (LAYOUTS_AFTER_BRACKETS if stamp.endswith("]") else LAYOUTS).match(body)
         if layout is None:
             return None
@@ -120,7 +120,7 @@ class BracketedLog:
                     self._texts_have_signs &= bool(fields["sign"])
                     said = said[self._texts_have_signs :].lstrip()
                 line = Line(number, self._nick(fields["nick"]), said, layout is not Layout.MESSAGE, stamp, at=at)
-                entry = self._starred(line, parts["gap"] or "", body) if layout is Layout.STARRED else line
+                entry = self._starred(line, gap, body) if layout is Layout.STARRED else line
                 if entry is line:
                     self._speakers.add(line.nick)
                 return entry

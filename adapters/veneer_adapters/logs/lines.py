@@ -10,6 +10,7 @@ from veneer_macros.messages import Member
 from veneer_macros.text import clean
 
 BOT = "veneer"
+DISCORD = "This is a Discord export, which Veneer cannot read. It reads IRC clients' logs and Element's exports."
 MODE_SIGNS = "~&@%+!"
 MESSAGE_LINE = re.compile(r"<(?P<nick> ?[^<>\s][^<>]{0,255})>(?P<text>.*)")
 ACTED = r"(?P<nick>\S{1,255}+)(?P<text>(?:\s.*)?)"

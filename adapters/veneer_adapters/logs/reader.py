@@ -4,17 +4,17 @@ import re
 from collections.abc import Generator, Iterable, Iterator
 from itertools import chain, compress, count, takewhile
 from operator import not_
-from typing import Protocol, cast
+from typing import Protocol
 
 from msgspec.structs import replace
 
-from veneer_adapters.logs import element_json
 from veneer_adapters.logs.clock import Clock
 from veneer_adapters.logs.columns import Columns, shape_of
 from veneer_adapters.logs.element_text import ElementText
 from veneer_adapters.logs.heads import SkippableHeads
 from veneer_adapters.logs.irc_text import BracketedLog, WeeChatLog
 from veneer_adapters.logs.lines import (
+    DISCORD,
     IGNORED,
     CutOff,
     Entry,
@@ -23,7 +23,6 @@ from veneer_adapters.logs.lines import (
     Names,
     Prose,
     Skipped,
-    Speaker,
     strip_formatting,
 )
 from veneer_adapters.logs.relays import unwrap_relayed
@@ -34,9 +33,10 @@ from veneer_macros.inbound import might_be_for_the_bot
 _SHAPES_PER_BLOCK = 4  # each costs a pass over the rest of the block
 LONGEST_MESSAGE = 65_536  # characters; no network carries more
 
+_JSON = re.compile(r'\s*+(?:\[\s*+)?\{\s*+(?:"|\}|\Z)')
 _NOT_A_LOG = {
     re.compile(r'\s*+(?:\{\s*+"guild"\s*+:|={20,}+\s++Guild: |"?AuthorID"?,"?Author"?,|ID,Timestamp,Contents)'): (
-        element_json.DISCORD
+        DISCORD
     ),
     re.compile(r"PK\x03\x04|\x1f[\x8b‹]|\xfd7zXZ|BZh\d1AY"): "This is a compressed file. Unpack the log from it first.",
     re.compile(r"\s*+<(?:!doctype |html[ >]\s*(?:lang|<)|\?xml )", re.IGNORECASE): (
@@ -73,8 +73,10 @@ def read_log(
     for signature, advice in _NOT_A_LOG.items():
         if signature.match(opening):
             raise SetupError(advice)
-    if element_json.OPENING.match(opening):
-        entries = element_json.read_export("\n" * blank_lines + opening, blocks, names)
+    if _JSON.match(opening):
+        from veneer_adapters.logs.element_json import read_export  # with an HTML parser, which is slow to load
+
+        entries = read_export("\n" * blank_lines + opening, blocks, names)
     else:
         text_log = _TextLog(names.own_nick, skippable or SkippableHeads(), prose, blank_lines)
         entries = text_log.entries(whole_lines(chain([opening], blocks)))
@@ -130,11 +132,11 @@ class _TextLog:
             yield from self._finish_entry()
         while start < len(texts):
             # A run at a time, since each line that is handed on can change who is skippable.
-            run = cast("list[Speaker]", list(takewhile(bool, map(speakers.get, unread))))
+            run = list(takewhile(speakers.__contains__, unread))
             stop = start + len(run)
             if run and self._with_prose:
-                times = self._clock.read_all(stamps[start:stop])
-                yield Prose.of(first + start, stamps[start:stop], times, run, texts[start:stop])
+                times, said_by = self._clock.read_all(stamps[start:stop]), [speakers[head] for head in run]
+                yield Prose.of(first + start, stamps[start:stop], times, said_by, texts[start:stop])
             elif run:
                 self._clock.pass_over(stamps[start:stop])
             start = stop + 1
