@@ -242,3 +242,11 @@ def test_a_failed_read_that_a_command_survives_loses_no_earlier_write(database, 
                     transaction.sql.rows(statements.READ_NOTE, "net", key)
             committed = True
         assert store.recall("net", "key") == ("value" if committed else None)
+
+
+def test_a_reconnection_spares_a_server_process_that_a_pooler_has_given_to_another(postgres):
+    database = postgres.new_database()
+    with closing(Store(database)) as ours, closing(Store(database)) as theirs:
+        ours.database._backend = theirs.database._backend
+        ours.connection.invalidate()
+        assert ours.sessions() == theirs.sessions() == {}

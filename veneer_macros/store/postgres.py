@@ -2,6 +2,7 @@
 
 import time
 from contextlib import nullcontext
+from secrets import token_hex
 from typing import Any, TypeVar, cast
 
 import psycopg
@@ -25,7 +26,6 @@ _CLIENT = {
     "keepalives_interval": 2,
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
-    "application_name": "veneer",
 }
 # The planner cannot see how few rows a JSON value holds, and might spend far longer compiling than running.
 _SERVER = "SET synchronous_commit = on; SET client_encoding = 'UTF8'; SET jit = off"
@@ -34,7 +34,11 @@ _WHILE_SERVING = "SET idle_session_timeout = '10s'; SET idle_in_transaction_sess
 _OUTAGES = ("08", "25006", "25P03", "28", "3D", "3F", "42501", "53", "55", "57", "58")
 _DAMAGE = ("XX", "58P01", "42P01", "42703")  # corrupt data, or a missing file, table or column
 _OWN_BACKEND = "SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()"
-_END_BACKEND = "SELECT pg_terminate_backend(pid, 1000) FROM pg_stat_activity WHERE pid = %s AND backend_start = %s"
+# A pooler may have given that process to this connection, or to another client, whose name it then has.
+_END_BACKEND = """
+    SELECT pg_terminate_backend(pid, 1000) FROM pg_stat_activity WHERE pid = %s AND backend_start = %s
+    AND pid <> pg_backend_pid() AND application_name = current_setting('application_name')
+"""
 
 
 def _lease_query(name: str, shared: bool) -> str:
@@ -76,7 +80,7 @@ class Postgres:
                 "The PostgreSQL URL cannot be read. Write postgresql://user@host/database, and put the password "
                 "in PGPASSWORD or percent-encode it."
             ) from None
-        self._options: dict[str, Any] = _CLIENT | given
+        self._options: dict[str, Any] = _CLIENT | {"application_name": f"veneer {token_hex(4)}"} | given
         self._leases: dict[str, bool] = {}  # and whether each is shared
         self._lost: frozenset[str] = frozenset()
         self._backend: tuple[Any, ...] | None = None  # the server process of the latest connection
