@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 # How a text starts that is surely no command or result. Whatever this misses is only read more slowly.
-_PROSE = r"""[\w"“„«‘'(*:>@-]"""
+_PROSE = r"""[a-zA-Z\w"“„«‘'(*:>@-]"""  # a range is quicker to test than `\w`
 _MAYBE_AN_INLINE_ROLL = re.compile(r"\[[^ -Z\\-~\w]")  # a colour code may stand between its brackets
 _COLOUR = r"(?:\x03\d\d(?!,)|)"  # mIRC logs each line's
 

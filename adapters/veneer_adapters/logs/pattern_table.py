@@ -31,4 +31,7 @@ class PatternTable(Generic[Kind]):
         if not (found := self._pattern.match(text)):
             return None, {}
         kind, groups = self._rows[found.lastindex]
-        return kind, {name: found[number] for name, number in groups}
+        fields = {}
+        for name, number in groups:
+            fields[name] = found[number]
+        return kind, fields

@@ -66,11 +66,14 @@ class Replay:
     def run(self, blocks: Iterable[str]) -> None:
         summary, people = self.summary, self._people
         for entry in read_log(self._watched(blocks), self._names, people.heads, self._reads_prose):
-            match entry:
+            match entry:  # the commonest first
                 case Line():
                     self._handle_line(entry)
                 case lines.Prose():
                     self._handle_prose(entry)
+                case lines.PresenceChange():
+                    summary.events += 1
+                    people.update_presence(entry)
                 case lines.Flush():
                     self._flush()
                 case lines.Skipped():
@@ -79,9 +82,6 @@ class Replay:
                     summary.cut_off = entry.number
                 case lines.Ignored():
                     summary.events += 1
-                case lines.PresenceChange():
-                    summary.events += 1
-                    people.update_presence(entry)
                 case lines.Gap():
                     summary.events += 1
                     people.last_gap = entry.number

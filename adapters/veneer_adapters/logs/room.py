@@ -5,13 +5,10 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from hashlib import blake2b
 from math import inf
-from operator import itemgetter
 
 from veneer_adapters.logs.lines import Line
 from veneer_macros.messages import LOCAL, Member, Message, Origin, chat_or_edit, name_key
 from veneer_macros.text import one_line
-
-_FROM_LINE = itemgetter(0)
 
 
 class LocalRoom:
@@ -21,7 +18,8 @@ class LocalRoom:
         self.name = room
         self.newcomers: dict[str, bool] = {}
         """Whether the bot took a nick at a new address for someone new, by the identity that they would then have."""
-        self._addresses: dict[str, list[tuple[int, str]]] = {}  # by identity: from which line they were at each
+        self._first_addresses: dict[str, str] = {}  # by identity
+        self._moves: dict[str, list[tuple[int, str]]] = {}  # likewise: from which line they were at each later one
         self._operators = {name_key(nick) for nick in operators}
         self._holders: dict[str, tuple[Member, ...]] = {}
         self._earlier: dict[str, list[tuple[int, tuple[Member, ...]]]] = {}  # who held it until each line
@@ -46,9 +44,9 @@ class LocalRoom:
         self._earlier = {key: changes for key, changes in kept.items() if changes}
 
     def note_address(self, member: Member, address: str, line_number: int) -> None:
-        addresses = self._addresses.setdefault(member.identity, [])
-        if not addresses or addresses[-1][1] != address:
-            addresses.append((line_number, address))
+        first, moves = self._first_addresses.setdefault(member.identity, address), self._moves.get(member.identity)
+        if address != (moves[-1][1] if moves else first):
+            self._moves.setdefault(member.identity, []).append((line_number, address))
 
     def as_newcomer(self, member: Member, line_number: int) -> Member | None:
         """Who someone at a new address may be instead, until `newcomers` says whether they are."""
@@ -73,11 +71,12 @@ class LocalRoom:
 
     def _at_address(self, member: Member, line_number: int) -> Member | None:
         """A member under an identity of their address at a line, unless that is their first."""
-        addresses = self._addresses.get(member.identity, [])
-        place = bisect_right(addresses, line_number, key=_FROM_LINE) - 1
-        if place < 1 or addresses[place][1] == addresses[0][1]:
+        moves = self._moves.get(member.identity)
+        if not (moves and (count := bisect_right(moves, line_number, key=lambda each: each[0]))):
             return None
-        digest = blake2b(addresses[place][1].encode(errors="replace"), digest_size=6).hexdigest()
+        if (address := moves[count - 1][1]) == self._first_addresses[member.identity]:
+            return None
+        digest = blake2b(address.encode(errors="replace"), digest_size=6).hexdigest()
         return Member(f"{member.identity}  at {digest}", member.name)
 
     def _others(self, key: str, member: Member) -> tuple[Member, ...]:
