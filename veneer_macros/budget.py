@@ -5,7 +5,9 @@ the same answers. A unit is about a microsecond. The budget is checked between c
 a check's words and between pages of the journal; elsewhere it is only charged, so that what has begun can finish.
 """
 
-from msgspec import Struct, json
+from dataclasses import dataclass, field
+
+from msgspec import json
 
 from veneer_macros import limits
 
@@ -26,12 +28,15 @@ encoded = json.Encoder().encode
 """A value as the store would keep it, to measure it by."""
 
 
-class Budget(Struct, gc=False):
+@dataclass(slots=True)  # a `Struct` is quicker to make, but slower to change, and every read of the game changes this
+class Budget:
     dice: int = limits.DICE.maximum
     work: int = limits.WORK.maximum
     storage: int = limits.STORED.maximum  # in bytes
-    parsed: set[str] = set()  # the sources of definitions that have been paid for
-    sheets: dict[str, object] = {}  # by id, the version of each character whose facts have been paid for
+    parsed: set[str] = field(default_factory=set)  # the sources of definitions that have been paid for
+    sheets: dict[str, object] = field(
+        default_factory=dict
+    )  # by id, the version of each character whose facts have been paid for
 
     @classmethod
     def unlimited(cls) -> "Budget":

@@ -40,7 +40,7 @@ def roll(ctx: Context, args: Args) -> None:
         planned, dice = plan_rolls(requests)
     else:
         planned, dice = plan_rolls(requests) if args.bindings or args.labels else args.call.planned_rolls
-    meets = partial(ctx.game.meets, ctx.settings)
+    meets = partial(ctx.game.meets, ctx.session.settings)
     if ctx.mode.dry_run and not ctx.mode.in_macro:
         raise DryRunResult(RollQuestion(requests, args.call.rest, tie_wins=meets(0, 0)))
     ctx.roller.require(dice)
@@ -60,7 +60,7 @@ def roll(ctx: Context, args: Args) -> None:
             line += (("plain", " "), quote(request.note))
         if len(ctx.roller.throws) == throws and not ctx.mode.in_macro:
             line += _no_die_rolled(ctx, request.expression)
-        ctx.reply.add((line,), rolls=rolls)
+        ctx.reply.add(line, rolls=rolls)
     return None
 
 

@@ -21,7 +21,7 @@ from veneer_macros.model.draft import Draft
 from veneer_macros.model.entities import Character, Contact, Player, Settings
 from veneer_macros.model.keys import GameKey
 from veneer_macros.parser.macro_tree import Definitions
-from veneer_macros.replies import Piece, Span, code, quote
+from veneer_macros.replies import Piece, Span, code, quote, spans
 
 
 class GameNames(Protocol):
@@ -167,7 +167,7 @@ class Context(Struct, frozen=True):
 
     def say(self, *pieces: Piece, by: Character | None = None) -> None:
         """Add to the reply. It must show the dice drawn since the last call."""
-        self.reply.add(pieces, by.name if by else "")
+        self.reply.add(spans(*pieces), by.name if by else "")
 
     def typed(self, command: str) -> Span:
         """A command as this room types it."""

@@ -63,10 +63,9 @@ class ReplyBuilder(Struct):
     delegated: int = 0  # how many commands were hidden or sent for odds, and so are answered in other replies
     returned: Any = None  # by the macro that has just ended
 
-    def add(self, pieces: Sequence[Piece], actor: str = "", speech: bool = False, rolls: Sequence[Roll] = ()) -> None:
-        """Start a new part, noting whether dice were drawn or the game changed since the last."""
+    def add(self, line: list[Span], actor: str = "", speech: bool = False, rolls: Sequence[Roll] = ()) -> None:
+        """Make `line` a new part, noting whether dice were drawn or the game changed since the last."""
         mark, throws = self._session.mark, len(self._throws)
-        line = spans(*pieces)
         self._session.budget.work -= SPAN * len(line)
         self.parts.append(Part(line, actor, mark != self._mark, throws > self._throws_shown, speech, "", None, rolls))
         self._throws_shown, self._mark = throws, mark
@@ -81,7 +80,7 @@ class ReplyBuilder(Struct):
 
     def retell(self, journaled_as: str, *pieces: Piece) -> None:
         """Add a part that repeats stored replies. They are not stored again."""
-        self.add(pieces)
+        self.add(spans(*pieces))
         self.parts[-1].journaled_as, self.retells = journaled_as, True
 
     def parts_to_journal(self) -> list[Part]:

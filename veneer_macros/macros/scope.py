@@ -133,7 +133,7 @@ class Scope(Evaluator):
         rolled = evaluate(expression, ctx.roller)
         if len(ctx.roller.throws) > throws:
             roll = Roll(rolled.total, rolled)
-            ctx.reply.add((roll.spans(),), rolls=(roll,))
+            ctx.reply.add(roll.spans(), rolls=(roll,))
             keep(ctx)
         return rolled.total
 

@@ -122,7 +122,7 @@ class Compiler:
         self._work += STATEMENT
 
         def run(frame: Frame) -> None:
-            frame.ctx.reply.add((frame.attributed(" says ", text),), speech=True)
+            frame.ctx.reply.add(frame.attributed(" says ", text), speech=True)
             keep(frame.ctx)
 
         return run

@@ -107,7 +107,7 @@ def compile_roll(call: Call, nesting: int, as_command: Step) -> Step:
         made = Roll(rolled.total, rolled)
         actor = ctx.mode.acting and ctx.actor()
         ctx.entry.results.append(facts := made.facts())
-        ctx.reply.add((made.spans(),), actor.name if actor else "", False, rolls := (made,))
+        ctx.reply.add(made.spans(), actor.name if actor else "", False, rolls := (made,))
         keep(ctx)
         return Results([facts], False, rolls, made)
 

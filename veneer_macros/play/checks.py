@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from veneer_macros.dice.bounds import bounds_of
 from veneer_macros.dice.expression import Expression, Negative, summed
-from veneer_macros.dice.faces import format_faces
+from veneer_macros.dice.faces import faces_text, format_faces
 from veneer_macros.dice.formatting import format_rolled, format_throws
 from veneer_macros.dice.planning import evaluate
 from veneer_macros.dice.rolling import Die
@@ -129,7 +129,7 @@ def throw(ctx: Context, planned: Attempt) -> Thrown:
     if planned.advantage == planned.disadvantage:
         natural = (faces := ctx.roller.draw(20))[0]
         cancelled = ", with advantage and disadvantage cancelling," if planned.advantage else ""
-        line = format_faces(faces, f"{planned.label}{cancelled} ")
+        line: list[Span] = [("plain", f"{planned.label}{cancelled} {faces_text(faces)}")]
     else:
         faces = ctx.roller.draw(20, 2)
         natural = max(faces) if planned.advantage else min(faces)
@@ -246,7 +246,7 @@ def report(ctx: Context, by: Character, thrown: Thrown, verdicts: list[Verdict])
         ctx.entry.results.append(each.facts)
     if not verdicts:
         ctx.entry.results.append({"total": thrown.total, "natural": thrown.natural})
-    ctx.reply.add((line,), by.name)
+    ctx.reply.add(line, by.name)
     if concealed:
         ctx.reply.parts[-1].concealed = len(ctx.reply.parts[-1].spans), concealed
     if thrown.note:

@@ -174,7 +174,7 @@ def unguarded_facts(ctx: Context, character: Character) -> Facts:
     cache, settings, game = ctx.request.environment.sheet_facts, ctx.session.settings, ctx.game
     if game.sheet_work and ctx.budget.sheets.get(character.id) is not character:  # whether or not the cache has it
         ctx.budget.sheets[character.id] = character
-        formulas.of(ctx).charge()
+        formulas.Formulas(game, settings, ctx.budget).charge()
     if (found := cache.get(character, settings, game)) is None:
         paid = formulas.Formulas(game, settings, UNMETERED)
         found = counters.facts(paid.complete(character)) | paid.facts(character) | {"name": character.name}

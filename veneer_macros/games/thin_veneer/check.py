@@ -31,7 +31,8 @@ def check(ctx: Context, args: Args) -> None:
     actor = api.lookup.actor(ctx)
     trait = SKILLS.require(args, typos=True, example="check persuade vs insight @bob")
     planned, obstacles = plan(ctx, actor, trait, read_check_parts(ctx, args))
-    checks.report(ctx, actor, *checks.roll_check(ctx, planned, obstacles))
+    thrown, verdicts = checks.roll_check(ctx, planned, obstacles)
+    checks.report(ctx, actor, thrown, verdicts)
     could_attack = actor.fight and trait in ATTACKS and api.encounters.is_about_to_act(ctx, actor)
     if could_attack and any(each.whose and each.whose.fight for each in obstacles):
         ctx.reply.extend(". A check scores no hit: ", ctx.typed(ATTACKS[trait]), " does.")
