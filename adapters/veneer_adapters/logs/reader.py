@@ -170,7 +170,8 @@ class _TextLog:
                 yield entry or Skipped(number, text)
 
     def _read_unfinished_line(self, raw: str) -> Iterator[Entry]:
-        for entry in chain(self._read_line(self._number + 1, raw), self._finish_entry()):
+        entries = [*self._read_line(self._number + 1, raw), *self._finish_entry()]
+        for entry in entries:
             if entry is self._current and isinstance(entry, Line) and entry.stamp:
                 yield CutOff(entry.number)  # clients end every line
             yield entry

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from veneer_adapters.logs.heads import SkippableHeads
-from veneer_adapters.logs.lines import Line, Names, PresenceChange, Prose, Skipped
+from veneer_adapters.logs.lines import CutOff, Line, Names, PresenceChange, Prose, Skipped
 from veneer_adapters.logs.reader import read_log
 from veneer_macros import files
 from veneer_macros.errors import SetupError
@@ -144,6 +144,14 @@ def test_an_empty_line_of_elements_ends_the_message_before_it():
     for skippable in ((), {"eve"}):
         assert [(line.number, line.text) for line in chat(log, skippable)] == [(1, "hi"), (3, "bye")]
     assert not [entry for entry in read_log([log], Names()) if isinstance(entry, Skipped)]
+
+
+@pytest.mark.parametrize("forms", MESSAGES)
+def test_only_the_line_without_an_end_is_cut_off(forms):
+    log = "\n".join(forms[0].format("eve", text) for text in ("!roll d6", "!roll d8"))
+    entries = [entry for entry in read_log([log], Names()) if isinstance(entry, Line | CutOff)]
+    warning = [(CutOff, 2)] if entries[0].stamp else []
+    assert [(type(entry), entry.number) for entry in entries] == [(Line, 1), *warning, (Line, 2)]
 
 
 def test_hexchats_server_notices_are_not_actions(run):

@@ -27,6 +27,12 @@ def test_someone_who_only_chats_can_be_named_but_not_before_they_come(run):
     assert done.oks == [False, True]
 
 
+def test_a_nick_that_only_chatted_is_someone_new_once_given_up(run):
+    chat, asks = "<cy> hello\n" * 3, "<gm> !gm add @cy\n"
+    done = run(f"<gm> hi\n{chat}*** cy is now known as di\n{asks}{chat}{asks}", operators=("gm",))
+    assert done.oks == [False, True]
+
+
 @pytest.mark.parametrize("meanwhile", ["", "<ann_> !sheet\n"])
 def test_coming_back_after_a_lost_connection(run, meanwhile):
     done = run(
