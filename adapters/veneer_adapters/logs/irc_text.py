@@ -32,6 +32,10 @@ _STAMPED = re.compile(rf"\s*+(?:(?P<stamp>{timestamps.IRC})(?P<gap>\s*+))?(?P<bo
 _TARGET = re.compile(r":[@+]?[#&]\S+\Z")  # irssi adds the room to a nick, outside the active window
 _TABBED = re.compile(rf"\s*+(?P<stamp>{timestamps.IRC})\t(?:(?P<prefix>[^\t]{{0,255}}+)\t|\*{{4}} )")
 _NICK = r"[^\0- <>]{1,160}+"
+_SAYS = rf"< ?+{_NICK}>[ \t]"
+_ACTS = rf"(?:[ \t]*+\*[ \t]|-\*- |(?<=\] )(?:[—•]|Action:) ){_NICK} {NOT_AN_EVENT}"
+_HEAD = rf" ?+(?:{_SAYS}|{_ACTS})"
+_HEAD_WHERE_STARS_ARE_ACTIONS = rf" ?+(?:{_SAYS}|[ \t]*+\* {_NICK} |{_ACTS})"
 _NICK_CHARACTER = re.compile(r"[\w\[\]\\`^{}|]")
 
 
@@ -94,12 +98,13 @@ class BracketedLog:
     """Reads `<nick> text` and the other layouts in `irc_formats.py`, with or without a time stamp."""
 
     separator = ""
-    head = rf" ?+(?:< ?+{_NICK}>[ \t]|(?:[ \t]*+\*[ \t]|-\*- |(?<=\] )(?:[—•]|Action:) ){_NICK} {NOT_AN_EVENT})"
     continues = False
 
     def __init__(self, own_nick: str, clock: Clock) -> None:
         self._events, self._clock = EventReader(own_nick), clock
         self._stars_are_actions = False  # mIRC and HexChat start events, too, with one star
+        self._has_headings = False  # each may begin another client's log
+        self.head = _HEAD
         self._texts_have_signs = True  # some servers tell dircproxy with + or - whether the speaker is logged in
         self._speakers: set[str] = set()
 
@@ -129,9 +134,11 @@ class BracketedLog:
             case Layout.EVENT:
                 event, mark = self._events.read(number, said) or IGNORED, fields.get("mark")
                 self._stars_are_actions |= mark == "-!-" or (mark is not None and event is not IGNORED)
+                if self._stars_are_actions and not self._has_headings:  # a block is split again at each change
+                    self.head = _HEAD_WHERE_STARS_ARE_ACTIONS
                 return event
             case Layout.HEADING:
-                self._stars_are_actions = False
+                self._stars_are_actions, self._has_headings, self.head = False, True, _HEAD
         return IGNORED
 
     def _starred(self, line: Line, gap: str, body: str) -> Entry:

@@ -154,6 +154,13 @@ def test_only_the_line_without_an_end_is_cut_off(forms):
     assert [(type(entry), entry.number) for entry in entries] == [(Line, 1), *warning, (Line, 2)]
 
 
+@pytest.mark.parametrize("skippable", [(), {"eve"}])
+def test_a_star_can_be_an_event_again_after_a_heading(skippable):
+    starred = "* eve bows\n* eve has quit (bye)\n"
+    log = f"<eve> hi\n*** Joins: ivy (i@h)\n{starred}Session Ident: #inn\n{starred}"
+    assert [line.text for line in chat(log, skippable)] == ["hi", "bows", "has quit (bye)", "bows"]
+
+
 def test_hexchats_server_notices_are_not_actions(run):
     lines = [
         "*\tLooking up irc.example.org",
