@@ -60,7 +60,7 @@ def prepare(driver, target):
 def stock(database):
     """Store what no IRC line can carry, as a linked Matrix room could: a 16 KB macro, a full upload, many sheets."""
     long = f'let a = "{"word " * 10}"; ' * 255
-    parts = {f"part{number}": "let a = 1; " * 727 for number in range(32)}
+    parts = {f"part{number}": "let a = 1; " * 361 for number in range(64)}
     uploads = {"long": {"long": f"{long}roll d6"}, "parts": parts | {"uploaded": "; ".join(parts)}}
     contents = [Chat(f"!npc Mob{group} x30") for group in range(SHEETS // 30)] + [
         Upload(f"{file}.macros", "".join(f"macro {name} {{ {body} }}\n" for name, body in macros.items()))
@@ -69,7 +69,7 @@ def stock(database):
     gm = Member("matrix:@gm:players.test", "gm", operator=True)
     with Bot(database) as bot:
         for answer in bot.handle_batch([Message(Origin("127.0.0.1", ROOM), gm, each) for each in contents]):
-            assert answer.outcome.ok, answer.outcome
+            assert answer.outcome.ok, answer.outcome.replies
 
 
 def one_player(target, seconds):

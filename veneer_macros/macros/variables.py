@@ -32,42 +32,32 @@ def operand(source: object, get: Get) -> Operand:
 
 
 def compile_variable(variable: Variable, convert: Convert | None = None, unless: frozenset[type] = _NUMBERS) -> Get:
-    """Read a variable, and `convert` its value `unless` that has one of those types.
+    """Read a variable, and `convert` its value `unless` that has one of those types."""
+    read = _reader(variable)
+    if convert is None:
+        return read
+    return lambda scope: held if type(held := read(scope)) in unless else convert(scope, held, variable)
 
-    What its path usually names is looked for first. Anything else is left to `Evaluator.value`.
-    """
+
+def _reader(variable: Variable) -> Callable[[Evaluator], Any]:
+    """Look first for what the variable's path usually names, and leave anything else to `Evaluator.value`."""
     name, fact = variable.name, variable.fact
     if not variable.path:
-
-        def read(scope: Evaluator) -> object:
-            held = scope.values[name] if name in scope.values else scope.value(variable)
-            return held if convert is None or type(held) in unless else convert(scope, held, variable)
-
-    elif variable.path != (fact,) or (name == "me" and fact in ("name", "bonus")):
-
-        def read(scope: Evaluator) -> object:
-            held = scope.value(variable)
-            return held if convert is None or type(held) in unless else convert(scope, held, variable)
-
-    elif name == "me":
-
-        def read(scope: Evaluator) -> object:
-            held = scope.value(variable) if name in scope.values else scope.own_fact(fact, variable)
-            return held if convert is None or type(held) in unless else convert(scope, held, variable)
-
-    elif fact in _OF_A_ROLL:
-        of_roll = _OF_A_ROLL[fact]
+        return lambda scope: scope.values[name] if name in scope.values else scope.value(variable)
+    if variable.path != (fact,) or (name == "me" and fact in ("name", "bonus")):
+        return lambda scope: scope.value(variable)
+    if name == "me":
+        return lambda scope: scope.value(variable) if name in scope.values else scope.own_fact(fact, variable)
+    if of_roll := _OF_A_ROLL.get(fact):
 
         def read(scope: Evaluator) -> object:
             held = scope.values.get(name)
-            held = of_roll(held.roll) if type(held) is Results and held.roll else scope.value(variable)
-            return held if convert is None or type(held) in unless else convert(scope, held, variable)
+            return of_roll(held.roll) if type(held) is Results and held.roll else scope.value(variable)
 
     else:
 
         def read(scope: Evaluator) -> object:
             held = scope.values.get(name)
-            held = held.known[fact] if type(held) is Record and fact in held.known else scope.value(variable)
-            return held if convert is None or type(held) in unless else convert(scope, held, variable)
+            return held.known[fact] if type(held) is Record and fact in held.known else scope.value(variable)
 
     return read

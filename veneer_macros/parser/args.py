@@ -31,7 +31,7 @@ class Args:
     def __init__(self, call: Call, bindings: Bindings | None = None) -> None:
         self.call = call
         self.bindings = bindings if bindings and (call.has_variables or "(" in call.rest) else None  # or sums to fold
-        self.position = 0  # how many tokens have been taken
+        self._at = 0
         if self.bindings is None and "tokens" in call.__dict__:  # a repeated command skips the slow cached_property
             self.tokens = call.tokens
 
@@ -90,44 +90,49 @@ class Args:
     def more(self) -> Token | None:
         """Skip commas, and return the next token if any is left. It is not taken."""
         tokens = self.tokens
-        while self.position < len(tokens):
-            if (token := tokens[self.position]).kind != "comma":
+        while self._at < len(tokens):
+            if (token := tokens[self._at]).kind != "comma":
                 return token
-            self.position += 1
+            self._at += 1
         return None
 
     @property
     def current(self) -> Token:
         """The next token, where there is known to be one."""
-        return self.tokens[self.position]
+        return self.tokens[self._at]
+
+    @property
+    def position(self) -> int:
+        """How many tokens have been taken."""
+        return self._at
 
     @property
     def previous(self) -> Token | None:
-        return self.tokens[self.position - 1] if self.position else None
+        return self.tokens[self._at - 1] if self._at else None
 
     def peek(self, ahead: int = 0) -> Token | None:
-        tokens, place = self.tokens, self.position + ahead
+        tokens, place = self.tokens, self._at + ahead
         return tokens[place] if place < len(tokens) else None
 
     def take(self) -> Token:
-        self.position += 1
-        return self.tokens[self.position - 1]
+        self._at += 1
+        return self.tokens[self._at - 1]
 
     def skip(self, count: int) -> None:
-        self.position += count
+        self._at += count
 
     def ahead(self, count: int = 0) -> "Args":
         """A second cursor, so many tokens further on, for looking without taking."""
         other = Args.of(self.tokens)
-        other.position = self.position + count
+        other._at = self._at + count
         return other
 
     def remaining(self, most: int | None = None) -> Sequence[Token]:
-        return self.tokens[self.position : most and self.position + most]
+        return self.tokens[self._at : most and self._at + most]
 
     def take_phrase(self, length: int) -> str:
         phrase = self.phrase(length)
-        self.position += length
+        self._at += length
         return phrase
 
     def take_new_name(self, ends_before: Callable[["Args"], object], most: int) -> str:
@@ -139,20 +144,20 @@ class Args:
     def take_known_name(self, find: Callable[[str], T | None], shortest: int = 1) -> T | None:
         """Take the longest run of words for which `find`, given them folded, has an answer."""
         for length in range(self.run_length(LONGEST_NAME_IN_WORDS), shortest - 1, -1):
-            first = self.tokens[self.position]
+            first = self.tokens[self._at]
             if length > 1 and first.pill:  # here it is its id, which nobody can imitate
                 key = fold(first.key + self.phrase(length)[len(first.text) :])
             else:
                 key = first.key if length == 1 else fold(self.phrase(length))
             if found := find(key):
-                self.position += length
+                self._at += length
                 return found
         return None
 
     def keyword(self, keys: Collection[str]) -> str | None:
         """Take the next word if it is one of `keys`."""
         if (token := self.more()) and token.kind == "word" and token.key in keys:
-            self.position += 1
+            self._at += 1
             return token.key
         return None
 
@@ -162,14 +167,14 @@ class Args:
         if token is None or token.expression is None:
             return None
         bounds_of(token.expression)
-        self.position += 1
+        self._at += 1
         return token.expression
 
     def number(self, what: str, example: str = "") -> int:
         """Take a whole number, or arithmetic without dice."""
         token = self.peek()
         if token is not None and token.expression is not None:
-            self.position += 1
+            self._at += 1
             if type(token.expression) is Number:
                 return token.expression.value
             low, high, dice = bounds_of(token.expression)
@@ -184,12 +189,12 @@ class Args:
 
     def phrase(self, length: int) -> str:
         """The next few tokens as they were typed."""
-        first, *others = self.tokens[self.position : self.position + length]
+        first, *others = self.tokens[self._at : self._at + length]
         return first.text + "".join([(" " if token.gap is None else token.gap) + token.text for token in others])
 
     def run_length(self, most: int) -> int:
         """Count the next tokens that could be words of one name."""
-        tokens, at = self.tokens, self.position
+        tokens, at = self.tokens, self._at
         if at >= len(tokens) or (first := tokens[at]).kind == "comma":
             return 0
         length = 1
@@ -203,7 +208,7 @@ class Args:
     def rest(self) -> str:
         """Take all that is left, as text."""
         text = self.phrase(len(self.tokens)) if self.more() else ""
-        self.position = len(self.tokens)
+        self._at = len(self.tokens)
         return text
 
     def verbatim(self) -> str:
@@ -218,7 +223,7 @@ class Args:
         else:
             text = ((token.gap or "") + call.rest[token.start :] + call.tail).removeprefix(":").removeprefix(",")
         if previous:
-            self.position = len(self.tokens)
+            self._at = len(self.tokens)
         return self.bindings.note(text) if self.bindings else with_labels(text, self.labels)
 
     def command(self, prefix: str, example: str) -> Call:
@@ -231,7 +236,7 @@ class Args:
             raise Refusal("Say ", quote(inner.name), " only once.", example=example)
         if inner.wrappers > MOST_WRAPPERS:
             raise Refusal(f"At most {MOST_WRAPPERS} commands can stand before another.", example=example)
-        self.position = len(self.tokens)
+        self._at = len(self.tokens)
         return inner
 
     def unexpected(self, example: str = "") -> Refusal:
