@@ -16,8 +16,7 @@ from veneer_macros.store.codec import RESTORE_ADVICE
 from veneer_macros.store.sqlite_runner import SqliteRunner
 
 LOCK_WAIT_SECONDS = 5
-PAGE_BYTES = 2048  # of a new store. Half the usual size, since a batch writes a page for each room
-CHECKPOINT_BYTES = 16_384_000  # of log. Each checkpoint flushes twice
+CHECKPOINT_PAGES = 4000  # 16 MB of log. Each checkpoint flushes twice, and a batch writes a page for each room
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)  # the last is a missing table
 
 
@@ -29,7 +28,6 @@ def create_privately(path: Path) -> None:
     try:
         if not path.is_file():
             with closing(sqlite3.connect(":memory:")) as blank, suppress(FileExistsError):
-                blank.execute(f"PRAGMA page_size={PAGE_BYTES}")
                 blank.execute("VACUUM")  # writes the first page
                 contents = blank.serialize()
                 with open(path.resolve(), "xb", opener=partial(os.open, mode=0o600)) as file:
@@ -147,7 +145,6 @@ class Sqlite:
         path = self._path
         raw = sqlite3.connect(path or "", timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         raw.execute(f"PRAGMA synchronous={'FULL' if path else 'OFF'}")
-        (page_bytes,) = raw.execute("PRAGMA page_size").fetchone()
-        raw.execute(f"PRAGMA wal_autocheckpoint={CHECKPOINT_BYTES // page_bytes}")
+        raw.execute(f"PRAGMA wal_autocheckpoint={CHECKPOINT_PAGES}")
         self.sql.attach(raw)
         return raw
