@@ -108,7 +108,7 @@ def explained(ctx: Context, character: Character, label: str, terms: list[tuple[
     return total
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _explanation(whose: str, label: str, *terms: tuple[str, int]) -> tuple[int, str]:
     total, causes = sum(amount for _, amount in terms), ", ".join(f"{cause} {amount:+}" for cause, amount in terms)
     return total, f"{name(whose)[1]}'s {label} is {total}: {causes}"
