@@ -41,7 +41,9 @@ def test_three_against_two_with_thralls_at_one_line_an_action(inspircd, bot):
         line = ask(owners[actor], f"!as {actor} {'shoot' if actor == 'Grok' else 'attack'} {foe!r}")
         if "is down" in line:
             del owners[foe]
-        if "the fight" in line:
+        for follower in re.findall(r"(\w+) leaves the fight", line):
+            del owners[follower]
+        if re.search("wins? the fight", line):
             break
     assert re.search("(Asha and Cato win|Bjorn wins) the fight", line)
 
