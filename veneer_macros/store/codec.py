@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from msgspec import DecodeError, json
 
+from veneer_macros.budget import encoded
 from veneer_macros.errors import StoreDamaged
 from veneer_macros.messages import OutboundMessage
 from veneer_macros.model.entities import AnyEntity, Entity
@@ -27,7 +28,7 @@ def _reader(decode: Callable[[str], T], what: str) -> Callable[[str], T]:
 read_entity: Callable[[str], AnyEntity] = _reader(json.Decoder(AnyEntity).decode, "part of a game")
 read_entry = _reader(json.Decoder(Entry).decode, "a journal entry")
 read_outbound = _reader(json.Decoder(OutboundMessage).decode, "a waiting reply")
-written: Callable[[Entity | Entry | OutboundMessage], bytes] = json.Encoder().encode
+written: Callable[[Entity | Entry | OutboundMessage], bytes] = encoded
 
 
 def kind_name(kind: type[Entity]) -> str:
